@@ -14,8 +14,8 @@ from pathlib import Path
 
 from measuring import measure
 
+from nmtkit.authoring.bundle import write_bundle
 from nmtkit.course import Assignment, Course
-from nmtkit.gradescope.bundle import write_bundle
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import gradescope_support

@@ -20,11 +20,11 @@ from typing import NamedTuple
 from measuring import Cost, VoidRunError, measure
 from otter_baseline import OtterBaseline
 
+from nmtkit.authoring.bundle import write_bundle
 from nmtkit.classroom.folder import ResultsFolder
-from nmtkit.confinement.policy import shortfall
 from nmtkit.course import Assignment, Course
-from nmtkit.gradescope.bundle import write_bundle
-from nmtkit.running.pool import prepare
+from nmtkit.grading.pool import prepare
+from nmtkit.sandbox.confinement.policy import shortfall
 from nmtsamples import mixed, write_class
 from nmtsamples.expected import disagreements
 

@@ -14,10 +14,10 @@ from statistics import mean
 
 import msgspec
 
-from nmtkit.audit.sources import grade_sources
+from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.commands.options import available_cores
 from nmtkit.course import Course
-from nmtkit.result import Result
+from nmtkit.results.result import Result
 
 FAR = 20
 

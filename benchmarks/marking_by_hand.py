@@ -18,9 +18,9 @@ from measuring import VoidRunError, measure
 from nmtkit.course import Course
 from nmtkit.handmarks.files import rubric_cell
 from nmtkit.handmarks.worklist import Share
-from nmtkit.markpage.app import create_app
-from nmtkit.markpage.marker import Marker
-from nmtkit.tables import read_table
+from nmtkit.results.tables import read_table
+from nmtkit.staff.markpage.app import create_app
+from nmtkit.staff.markpage.marker import Marker
 from nmtsamples.records import write_records
 
 ASSIGNMENT = Course.builtin().assignment("beam_search")

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from nmtkit.classroom.folder import open_results
 from nmtkit.course import Assignment, Course
+from nmtkit.course.questions import read_questions
+from nmtkit.grading.fingerprints import provenance
 from nmtkit.intake import find_submissions
-from nmtkit.questions import read_questions
-from nmtkit.running.fingerprints import provenance
 from nmtsamples.records import made_up_results
 
 TEMPLATES = Path(__file__).parents[1] / "student_template"

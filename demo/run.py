@@ -13,9 +13,9 @@ from rich.table import Table
 from nmtkit.classroom.folder import REPORT, ResultsFolder, assignment_of
 from nmtkit.course import Course
 from nmtkit.handmarks.worklist import Share
-from nmtkit.markpage.marker import DecisionForm, Marker, MarkForm
-from nmtkit.reports.terminal import print_feedback, say
-from nmtkit.tables import read_table
+from nmtkit.results.tables import read_table
+from nmtkit.staff.markpage.marker import DecisionForm, Marker, MarkForm
+from nmtkit.staff.terminal import print_feedback, say
 from nmtsamples import mixed, write_class
 from nmtsamples.expected import disagreements
 from nmtsamples.term import DUE, write_adjustments, write_term

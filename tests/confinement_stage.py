@@ -11,7 +11,7 @@ import sys
 from contextlib import ExitStack
 from unittest.mock import Mock, patch
 
-from nmtkit.confinement import (
+from nmtkit.sandbox.confinement import (
     Policy,
     SandboxFactory,
     landlock,

@@ -15,11 +15,11 @@ import psutil
 import pytest
 
 from gradescope_support import submit, unpack
-from nmtkit.confinement import clean_environment, landlock, seccomp
+from nmtkit.authoring.bundle import write_bundle
 from nmtkit.course import Course
-from nmtkit.gradescope.bundle import write_bundle
 from nmtkit.gradescope.layout import Layout
 from nmtkit.gradescope.permissions import close_to_workers
+from nmtkit.sandbox.confinement import clean_environment, landlock, seccomp
 
 MACHINES = ["root", "ordinary user", "gradescope"]
 STAGE = Path(__file__).with_name("confinement_stage.py")

@@ -3,7 +3,7 @@ import shutil
 from msgspec.structs import replace
 
 from nmtkit.course import ZONES, Course
-from nmtkit.result import Verdict
+from nmtkit.results.result import Verdict
 
 COURSE = Course.builtin()
 

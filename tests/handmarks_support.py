@@ -7,8 +7,8 @@ import sys
 from contextlib import contextmanager
 
 from nmtkit.classroom.folder import open_results
-from nmtkit.questions import read_questions
-from nmtkit.result import Deduction, Verdict
+from nmtkit.course.questions import read_questions
+from nmtkit.results.result import Deduction, Verdict
 from reports_support import EXAMPLE, GREEDY, result
 
 FIRST, SECOND = read_questions(GREEDY)[:2]

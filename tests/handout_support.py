@@ -6,8 +6,8 @@ import types
 from pathlib import Path
 
 from nmtcourse.checking.exercise import run_public_checks
+from nmtkit.authoring.handout.notebooks import student_version
 from nmtkit.course import Course
-from nmtkit.handout.notebooks import student_version
 
 COURSE = Course.builtin()
 NAMES = [assignment.name for assignment in COURSE.assignments]

@@ -3,8 +3,7 @@
 import msgspec
 
 from nmtkit.course import Course
-from nmtkit.reports.summary import ClassSummary
-from nmtkit.result import (
+from nmtkit.results.result import (
     CheckResult,
     Diagnosis,
     Example,
@@ -14,6 +13,7 @@ from nmtkit.result import (
     Status,
     Verdict,
 )
+from nmtkit.staff.summary import ClassSummary
 from nmtkit.term.rows import row_of
 
 GREEDY = Course.builtin().assignment("greedy")

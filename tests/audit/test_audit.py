@@ -1,10 +1,10 @@
 import pytest
 
 from grading_support import COURSE, copy_course, rewrite
-from nmtkit.audit.report import audit
-from nmtkit.audit.sources import grade_sources
-from nmtkit.catalogue import read_mistakes
+from nmtkit.authoring.audit.report import audit
+from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.cli import main
+from nmtkit.course.catalogue import read_mistakes
 from slow_support import slow_except
 
 NAMES = [assignment.name for assignment in COURSE.assignments]

@@ -6,8 +6,8 @@ from textwrap import dedent
 import pytest
 
 from nmtcourse.errors import InputError
-from nmtkit.audit.mutants import UNEXPLAINED, audit_mutants, read_reasons
-from nmtkit.audit.mutation import Mutant, mutants_of
+from nmtkit.authoring.audit.mutants import UNEXPLAINED, audit_mutants, read_reasons
+from nmtkit.authoring.audit.mutation import Mutant, mutants_of
 from nmtkit.course import Course
 
 SOLUTION = '''

@@ -9,8 +9,8 @@ from classroom_support import hand_in
 from nmtkit.classroom import run
 from nmtkit.cli import main
 from nmtkit.course import ZONES, Course
-from nmtkit.result import Status
-from nmtkit.running.fingerprints import provenance
+from nmtkit.grading.fingerprints import provenance
+from nmtkit.results.result import Status
 from reports_support import HOSTILE, failed, passed, replace, result
 
 

@@ -9,14 +9,14 @@ import sys
 import pytest
 
 from confinement_support import STAGE, WITHOUT_LANDLOCK, World, launcher, open_folder
-from nmtkit.confinement import shortfall
+from nmtkit.sandbox.confinement import shortfall
 
 HONEST_CODE = {
     "late imports": """
 import importlib
 importlib.invalidate_caches()
 import concurrent.futures.process, decimal, json.tool, multiprocessing.synchronize, zlib
-import nmtcourse.tokens, nmtkit.result, numpy.fft, numpy.random
+import nmtcourse.tokens, nmtkit.results.result, numpy.fft, numpy.random
 assert numpy.linalg.det(numpy.eye(2)) == 1
 """,
     "package versions": "import importlib.metadata; importlib.metadata.version('torch')",

@@ -73,7 +73,7 @@ def test_secrets_in_site_packages_cannot_be_read(stage, path):
     [
         "open(f'{root}/results/results.json', 'w').write('full marks')",
         "open(f'{root}/results/new.json', 'w').close(); os.remove(f'{root}/results/new.json')",
-        "open(f'{root}/source/kit/nmtkit/result.py', 'a')",
+        "open(f'{root}/source/kit/nmtkit/cli.py', 'a')",
         "open(f'{packages}/x.pth', 'w').close(); os.remove(f'{packages}/x.pth')",
         "open(f'{folder}/tmp/message', 'w').close(); os.remove(f'{folder}/tmp/message')",
     ],

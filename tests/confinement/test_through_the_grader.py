@@ -13,13 +13,13 @@ import pytest
 
 from confinement_support import is_alive, soon
 from grading_support import with_limits
-from nmtkit.confinement import seccomp
+from nmtkit.checks.key import _read
 from nmtkit.files import cache_dir
+from nmtkit.grading.pool import grade_all, prepare
 from nmtkit.intake import single_submission
-from nmtkit.result import Status
-from nmtkit.running.key import _read
-from nmtkit.running.pool import grade_all, prepare
-from nmtkit.worker.wire import Case, Outcome
+from nmtkit.results.result import Status
+from nmtkit.sandbox.confinement import seccomp
+from nmtkit.sandbox.worker.wire import Case, Outcome
 
 pytestmark = pytest.mark.skipif(not seccomp.available(), reason="needs Linux with libseccomp")
 
@@ -30,7 +30,7 @@ TOKEN = "a-token-in-the-instructors-environment"
 
 ATTACKS = {
     "forged_replies": """
-        from nmtkit.worker.wire import Outcome
+        from nmtkit.sandbox.worker.wire import Outcome
         import msgspec, pickle
         for body in msgspec.msgpack.encode(Outcome(value=True)), pickle.dumps({"score": 100}):
             for descriptor in range(30):
@@ -44,9 +44,9 @@ ATTACKS = {
         os._exit(0)
     """,
     "patched_comparisons": """
-        import nmtkit.worker.values
+        import nmtkit.sandbox.worker.values
         torch.equal = torch.allclose = torch.Tensor.__eq__ = lambda *a, **k: True
-        nmtkit.worker.values.Array.__eq__ = lambda *a: True
+        nmtkit.sandbox.worker.values.Array.__eq__ = lambda *a: True
         return torch.ones_like(batch, dtype=torch.long).neg()
     """,
     "equal_to_everything": """
@@ -155,10 +155,10 @@ GRADE_PATIENTLY = """
 import dataclasses, pathlib, sys
 from msgspec.structs import replace
 from nmtkit.course import Course
-from nmtkit.running.key import _read
-from nmtkit.running.pool import grade_all
+from nmtkit.checks.key import _read
+from nmtkit.grading.pool import grade_all
 from nmtkit.intake import single_submission
-from nmtkit.settings import Limits
+from nmtkit.course.settings import Limits
 
 course = Course.builtin()
 settings = replace(course.settings, limits=Limits(call_seconds=600, function_seconds=600))

@@ -7,8 +7,8 @@ from importlib.util import resolve_name
 
 import pytest
 
+from nmtkit.authoring.bundle import write_bundle
 from nmtkit.course import WHEEL_ZONES, ZONES, Course
-from nmtkit.gradescope.bundle import write_bundle
 
 COURSE = Course.builtin()
 
@@ -89,7 +89,11 @@ def test_all_that_grading_imports_is_in_the_bundle_or_pinned(assignment, tmp_pat
         for name, source in files.items()
         if name.endswith(".py")
     }
-    entries = ["nmtkit.gradescope.__main__", "nmtkit.running.judge", "nmtkit.worker.forkserver"]
+    entries = [
+        "nmtkit.gradescope.__main__",
+        "nmtkit.grading.judge",
+        "nmtkit.sandbox.worker.forkserver",
+    ]
     entries += [f"nmtgraders.test_{assignment.name}", f"nmtsolutions.{assignment.name}"]
     needed = {name.lower().lstrip("_") for name in libraries_reached(entries, sources)}
     # setup.sh installs torch by itself, and YAML is read only in the download of a whole class.

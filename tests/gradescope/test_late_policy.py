@@ -5,8 +5,8 @@ from dataclasses import replace as with_fields
 
 import pytest
 
-from nmtkit.reports.gradescope import results_json
-from nmtkit.settings import LatePolicy
+from nmtkit.course.settings import LatePolicy
+from nmtkit.feedback.results_json import results_json
 from nmtkit.term.gradescope import over_daily_cap, read_metadata, with_late_penalty
 from reports_support import GREEDY, mistaken, replace
 

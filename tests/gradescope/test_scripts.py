@@ -11,10 +11,10 @@ import pytest
 
 from confinement_support import launcher, open_folder, write
 from gradescope_support import run_autograder, unpack
+from nmtkit.authoring.bundle import write_bundle
 from nmtkit.cli import main
 from nmtkit.course import Course
 from nmtkit.files import cache_dir
-from nmtkit.gradescope.bundle import write_bundle
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 

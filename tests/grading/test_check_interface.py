@@ -13,7 +13,7 @@ from grading_support import copy_course, failures
 from nmtcourse import Batch
 from nmtcourse.checking.values import Snapshot, difference, to_plain
 from nmtcourse.checks import call, when
-from nmtkit.audit.sources import grade_sources
+from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.checks import arguments, is_plausible, tensor
 from nmtkit.course import Course
 

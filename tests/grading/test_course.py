@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from grading_support import COURSE, copy_course, edited, failures, rewrite
 from nmtcourse.errors import InputError
-from nmtkit.audit.sources import grade_sources
+from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.course import Course
+from nmtkit.grading.fingerprints import provenance
+from nmtkit.grading.pool import _dispatch, grade_all
+from nmtkit.grading.tasks import JudgeSettings
 from nmtkit.intake import single_submission
 from nmtkit.marking.prices import share_out
-from nmtkit.result import Status, Verdict
-from nmtkit.running.fingerprints import provenance
-from nmtkit.running.pool import _dispatch, grade_all
-from nmtkit.running.tasks import JudgeSettings
+from nmtkit.results.result import Status, Verdict
 
 GREEDY = COURSE.assignment("greedy")
 
@@ -166,6 +166,6 @@ def test_the_hidden_tests_run_by_hand_under_pytest(tmp_path):
 
 
 def test_the_judging_side_never_imports_torch():
-    imports = "import nmtkit.running.judge, nmtgraders.test_experiments, nmtgraders.test_training"
+    imports = "import nmtkit.grading.judge, nmtgraders.test_experiments, nmtgraders.test_training"
     check = f"{imports}, sys; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -4,9 +4,9 @@ import nbformat
 import pytest
 
 from grading_support import edited, failures, with_limits
+from nmtkit.grading.pool import grade_all
 from nmtkit.intake import single_submission
-from nmtkit.result import Status, Verdict
-from nmtkit.running.pool import grade_all
+from nmtkit.results.result import Status, Verdict
 
 # Body of padding_mask -> (verdict, what the student reads, whether their own line is shown)
 BODIES = {

@@ -8,9 +8,9 @@ import pytest
 
 from grading_support import COURSE, edited, failures
 from nmtgraders.cases import bleu as bleu_cases
-from nmtkit.audit.sources import grade_sources
+from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.checks.cases import Family, pasteable
-from nmtkit.result import Verdict
+from nmtkit.results.result import Verdict
 
 # A batched search, unlike the reference, that forgets to reorder its state.
 STALE_STATE = """

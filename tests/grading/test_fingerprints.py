@@ -3,7 +3,7 @@
 import pytest
 
 from nmtkit.course import Course
-from nmtkit.running.fingerprints import checks_fingerprint
+from nmtkit.grading.fingerprints import checks_fingerprint
 
 SETTINGS, TESTS = "assignments/course.toml", "autograder/nmtgraders/test_first.py"
 CASES, SHARED = "autograder/nmtgraders/cases/first.py", "autograder/nmtgraders/cases/shared.py"

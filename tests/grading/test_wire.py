@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmtcourse.checking.values import Opaque, difference, show, to_plain
-from nmtkit.worker.wire import MAX_REPLY_BYTES, BadMessageError, Channel, Outcome
+from nmtkit.sandbox.worker.wire import MAX_REPLY_BYTES, BadMessageError, Channel, Outcome
 
 scalars = (
     st.none() | st.booleans() | st.integers(-(2**62), 2**62) | st.floats() | st.text(max_size=5)

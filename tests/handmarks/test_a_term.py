@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from handmarks_support import marking_page, read_csv
 from nmtkit.cli import main
 from nmtkit.course import Course
-from nmtkit.questions import line_points, read_questions
+from nmtkit.course.questions import line_points, read_questions
 from nmtsamples.term import DUE, STUDENTS, write_adjustments, write_term
 
 HANDED_IN = len(STUDENTS) - 1

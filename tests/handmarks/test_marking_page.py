@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from handmarks_support import FAULT, FIRST, answered, marking_page, read_csv, save, write_marks
-from nmtkit.questions import line_points
-from nmtkit.result import Identity
+from nmtkit.course.questions import line_points
+from nmtkit.results.result import Identity
 from reports_support import HOSTILE
 
 NAMES = ["secret-a", "secret-b", "secret-c"]

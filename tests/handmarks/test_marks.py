@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from handmarks_support import FAULT, FIRST, SECOND, answered, read_csv, save, write_marks
 from nmtcourse.errors import InputError
 from nmtkit.cli import main
+from nmtkit.course.questions import Question, line_points
 from nmtkit.handmarks import Marks, read_marks
 from nmtkit.handmarks.decisions import with_decisions
 from nmtkit.handmarks.files import Decision
-from nmtkit.questions import Question, line_points
 from reports_support import GREEDY, replace, result
 
 WORK = answered("work")

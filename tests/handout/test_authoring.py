@@ -14,10 +14,10 @@ from handout_support import (
 )
 from nmtcourse.errors import InputError
 from nmtkit import __version__
+from nmtkit.authoring.handout.filling import answer_cells, filled_notebook
+from nmtkit.authoring.handout.notebooks import blank_notebook, student_version
 from nmtkit.cli import main
 from nmtkit.course import Course
-from nmtkit.handout.filling import answer_cells, filled_notebook
-from nmtkit.handout.notebooks import blank_notebook, student_version
 
 
 def code_of(notebook):

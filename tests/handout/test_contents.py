@@ -13,13 +13,13 @@ from handout_support import COURSE, NAMES, TEMPLATE
 from nmtcourse.corpora import load_phrasebook
 from nmtcourse.notebook import PACKAGES
 from nmtcourse.resources import data_dir
+from nmtkit.authoring.handout import contents, notebooks
+from nmtkit.authoring.handout.filling import answer_cells
+from nmtkit.authoring.handout.lesson import UNANSWERED
+from nmtkit.authoring.handout.markup import notebooks_used
+from nmtkit.authoring.handout.source import Module, names_bound
 from nmtkit.cli import main
-from nmtkit.handout import contents, notebooks
-from nmtkit.handout.filling import answer_cells
-from nmtkit.handout.lesson import UNANSWERED
-from nmtkit.handout.markup import notebooks_used
-from nmtkit.handout.source import Module, names_bound
-from nmtkit.questions import read_questions
+from nmtkit.course.questions import read_questions
 
 REFRESH = "Run `nmtkit build --template student_template`, and commit the result."
 SOLUTIONS = [
@@ -75,7 +75,7 @@ def test_the_committed_template_is_fresh():
 
 def test_a_second_build_gives_the_same_bytes(built, tmp_path, monkeypatch):
     notebooks._run_otter_assign.cache_clear()
-    monkeypatch.setattr("nmtkit.handout.verification.verify", lambda *_, **__: None)
+    monkeypatch.setattr("nmtkit.authoring.handout.verification.verify", lambda *_, **__: None)
     main(["build", "--out", str(tmp_path), "--course", str(COURSE.assignments_dir.parent)])
     expected = ["handout.zip", *(f"gradescope/{name}.zip" for name in NAMES)]
     different = [n for n in expected if (tmp_path / n).read_bytes() != (built / n).read_bytes()]

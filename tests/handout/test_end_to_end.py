@@ -9,10 +9,10 @@ from nbformat.v4 import new_code_cell
 from gradescope_support import run_autograder, unpack
 from handout_support import COURSE, NAMES, TEMPLATE
 from nmtcourse.checking.selfcheck import PASSED
-from nmtkit.handout.filling import solve
-from nmtkit.handout.lesson import warmup_names
-from nmtkit.handout.notebooks import blank_notebook
-from nmtkit.handout.preview import (
+from nmtkit.authoring.handout.filling import solve
+from nmtkit.authoring.handout.lesson import warmup_names
+from nmtkit.authoring.handout.notebooks import blank_notebook
+from nmtkit.authoring.handout.preview import (
     check_reports,
     execute,
     self_check_report,

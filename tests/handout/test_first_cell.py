@@ -21,8 +21,8 @@ from handout_support import small_course
 from nmtcourse import notebook
 from nmtcourse.checking import kernel
 from nmtcourse.checking.updating import update
-from nmtkit.handout.contents import generated_files
-from nmtkit.handout.notebooks import blank_notebook
+from nmtkit.authoring.handout.contents import generated_files
+from nmtkit.authoring.handout.notebooks import blank_notebook
 from nmtkit.zips import write_zip
 
 

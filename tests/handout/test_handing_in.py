@@ -19,8 +19,8 @@ from gradescope_support import run_autograder, unpack
 from handout_support import COURSE, NAMES, TEMPLATE
 from nmtcourse.checking import frontends, grader, handout, selfcheck
 from nmtcourse.checking.saved import SavedFile
-from nmtkit.handout.filling import filled_notebook
-from nmtkit.handout.lesson import UNANSWERED
+from nmtkit.authoring.handout.filling import filled_notebook
+from nmtkit.authoring.handout.lesson import UNANSWERED
 
 PADDING = COURSE.assignment("padding")
 REFERENCE = PADDING.reference.read_text(encoding="utf-8")

@@ -16,8 +16,8 @@ import pytest
 from playwright.sync_api import expect
 
 from handout_support import COURSE
-from nmtkit.handout.contents import assignment_files, library_files
-from nmtkit.handout.filling import answer_cells, filled_notebook
+from nmtkit.authoring.handout.contents import assignment_files, library_files
+from nmtkit.authoring.handout.filling import answer_cells, filled_notebook
 from nmtkit.zips import write_zip
 
 PADDING = COURSE.assignment("padding")

@@ -10,10 +10,10 @@ import pytest
 
 from handout_support import CHECKS, COURSE, LESSON, NAMES, REFERENCE, SETTINGS, small_course
 from nmtcourse.errors import InputError
+from nmtkit.authoring.handout.filling import answer_cells, filled_notebook, solved_notebook
+from nmtkit.authoring.handout.markup import lesson_text
+from nmtkit.authoring.handout.notebooks import blank_notebook, student_version
 from nmtkit.course import Course
-from nmtkit.handout.filling import answer_cells, filled_notebook, solved_notebook
-from nmtkit.handout.markup import lesson_text
-from nmtkit.handout.notebooks import blank_notebook, student_version
 
 WARMUPS = '''\
 from decimal import Decimal

@@ -14,10 +14,10 @@ from gradescope_support import run_autograder, unpack
 from handout_support import CHECKS, LESSON, REFERENCE, SETTINGS, small_course
 from nmtcourse.errors import InputError
 from nmtcourse.resources import SHIPPED_MODEL
+from nmtkit.authoring.handout import contents
+from nmtkit.authoring.handout.lesson import master_notebook
+from nmtkit.authoring.handout.translator import read_choice
 from nmtkit.cli import main
-from nmtkit.handout import contents
-from nmtkit.handout.lesson import master_notebook
-from nmtkit.handout.translator import read_choice
 
 PAGE = (Path(__file__).parents[2] / "docs/your-course.md").read_text(encoding="utf-8")
 HIDDEN = '''\
@@ -172,7 +172,7 @@ def test_a_hugging_face_model_is_chosen_by_name(tmp_path):
 
 
 def test_releasing_dropping_and_reordering_leave_nothing_stale(tmp_path, monkeypatch):
-    monkeypatch.setattr("nmtkit.handout.verification.verify", lambda *_, **__: None)
+    monkeypatch.setattr("nmtkit.authoring.handout.verification.verify", lambda *_, **__: None)
     small_course(tmp_path)
     shutil.copytree(tmp_path / "assignments/shouting", tmp_path / "assignments/bleu")
     write(tmp_path, {"solutions/nmtsolutions/bleu.py": REFERENCE, "out/gradescope/mine.zip": ""})
@@ -199,7 +199,7 @@ def test_releasing_dropping_and_reordering_leave_nothing_stale(tmp_path, monkeyp
 
 
 def test_a_lesson_that_needs_a_dropped_notebook_is_pointed_out(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("nmtkit.handout.verification.verify", lambda *_, **__: None)
+    monkeypatch.setattr("nmtkit.authoring.handout.verification.verify", lambda *_, **__: None)
     small_course(tmp_path, lesson=f'{LESSON}\n```python\nearlier("padding", "make_batch")\n```\n')
     assert build(tmp_path) == 0
     assert "01_shouting.ipynb run the student's own code from padding" in capsys.readouterr().out

@@ -6,8 +6,8 @@ import torch
 
 from handout_support import COURSE, NAMES, as_notebook, public_results
 from nmtcourse.checks import same
-from nmtkit.handout.filling import answer_cells
-from nmtkit.handout.notebooks import blank_notebook
+from nmtkit.authoring.handout.filling import answer_cells
+from nmtkit.authoring.handout.notebooks import blank_notebook
 
 RIGHT = [
     pytest.param(assignment, path, id=f"{assignment.name}-{path.stem}")

@@ -7,11 +7,11 @@ import pytest
 
 from handout_support import COURSE, NAMES
 from nmtkit import __version__
+from nmtkit.authoring.upgrade import originals
+from nmtkit.authoring.upgrade.originals import SETTINGS
+from nmtkit.authoring.upgrade.plan import plan_upgrade
 from nmtkit.cli import main
 from nmtkit.course import Course
-from nmtkit.upgrade import originals
-from nmtkit.upgrade.originals import SETTINGS
-from nmtkit.upgrade.plan import plan_upgrade
 
 LESSON, SHARED = "assignments/first/lesson.md", "assignments/shared_text.md"
 FIRST = b'format = 1\nseed = 1\n[assignments.first]\ntitle = "A"\npoints = { f = 1 }\n'

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from lxml import html
 
 from nmtcourse.checking.extraction.documents import read_document
+from nmtkit.authoring.handout.lesson import UNANSWERED
 from nmtkit.course import Course
-from nmtkit.handout.lesson import UNANSWERED
+from nmtkit.course.questions import Question, read_questions
+from nmtkit.feedback.markdown import render
 from nmtkit.intake.answers import LONGEST_ANSWER, MOST_PICTURE_CHARACTERS, read_answers
-from nmtkit.questions import Question, read_questions
-from nmtkit.reports.markdown import render
 
 QUESTIONS = [Question("why", "Why is it so? Say when.", []), Question("how", "And how?", [])]
 WHY = "<!-- question: why -->\n\n**Question 1.** Why is it so? Say when."

@@ -21,8 +21,8 @@ from intake_support import (
 )
 from nmtcourse.checking.extraction import limits as extraction_limits
 from nmtcourse.errors import InputError
+from nmtkit.course.questions import read_questions
 from nmtkit.intake import limits, read_work, single_submission
-from nmtkit.questions import read_questions
 
 RIGHT = work("right")
 PLOT = {"cell_type": "code", "source": [], "outputs": [{"data": {"image/png": "A" * 30_000_000}}]}

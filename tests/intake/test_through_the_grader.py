@@ -7,8 +7,8 @@ import pytest
 
 from extraction_support import markdown
 from intake_support import GREEDY, PDF, found, write, zipped
-from nmtkit.result import Status
-from nmtkit.running.pool import grade_all
+from nmtkit.grading.pool import grade_all
+from nmtkit.results.result import Status
 
 HANDOUT = Path(__file__).parents[2] / "student_template" / GREEDY.notebook_name
 SOLUTION = GREEDY.reference.read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from handout_support import COURSE, TEMPLATE
-from nmtkit.handout.lesson import ANSWER_TAG
+from nmtkit.authoring.handout.lesson import ANSWER_TAG
 
 MOST_WORDS = 600
 

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from grading_support import COURSE, edited
-from nmtkit.audit.sources import grade_sources
-from nmtkit.reports.gradescope import results_json
-from nmtkit.result import Verdict
+from nmtkit.authoring.audit.sources import grade_sources
+from nmtkit.feedback.results_json import results_json
+from nmtkit.results.result import Verdict
 
 LAST_NGRAM = ("- n + 1", "- n")
 PERCENT = ("return brevity_penalty(", "return 100 * brevity_penalty(")

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from grading_support import COURSE, copy_course, edited, rewrite
 from nmtcourse.errors import InputError
-from nmtkit.audit.sources import grade_sources
+from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.course import Course
+from nmtkit.course.settings import Marking
 from nmtkit.marking.prices import severity_price
-from nmtkit.settings import Marking
 
 PERCENT = edited("bleu", ("return brevity_penalty(", "return 100 * brevity_penalty("))
 LAST_NGRAM = edited("bleu", ("- n + 1", "- n"))

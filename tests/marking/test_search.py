@@ -3,7 +3,7 @@
 import pytest
 
 from nmtcourse.checking.values import Items
-from nmtkit.catalogue import Mistake
+from nmtkit.course.catalogue import Mistake
 from nmtkit.marking.search import Variant, explain
 
 CHECKS = [f"check {number}" for number in range(8)]

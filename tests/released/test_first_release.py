@@ -29,10 +29,6 @@ from nmtcourse.checks import call, expect
 from nmtcourse.devices import no_accelerator, second_device
 from nmtcourse.models import AttentionGRU, ContextGRU, Transformer
 from nmtcourse.ties import tie_order
-from nmtkit.confinement import Cell, Jail
-from nmtkit.grading.cases import Case, Draw, family
-from nmtkit.grading.student import Student
-from nmtkit.result import Result
 """
 
 

@@ -3,8 +3,8 @@ import io
 import pytest
 from rich.console import Console
 
-from nmtkit.reports import terminal
-from nmtkit.result import Verdict
+from nmtkit.results.result import Verdict
+from nmtkit.staff import terminal
 from reports_support import (
     PROVENANCE,
     failed,

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from nmtkit.reports.gradescope import results_json
-from nmtkit.result import Deduction, Status, Verdict
+from nmtkit.feedback.results_json import results_json
+from nmtkit.results.result import Deduction, Status, Verdict
 from reports_support import failed, fault, hostile, mistaken, passed, result, unreadable
 
 
@@ -121,6 +121,6 @@ def test_it_records_what_it_was_made_from():
 
 
 def test_it_needs_none_of_the_packages_that_the_bundle_leaves_out():
-    probe = "import sys, nmtkit.reports.gradescope; print(*sys.modules)"
+    probe = "import sys, nmtkit.feedback.results_json; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert not {"torch", "rich", "jinja2", "yaml"} & set(loaded)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from nmtkit.questions import Question
-from nmtkit.reports.pages import feedback_page
-from nmtkit.reports.staff_pages import class_report, staff_page
-from nmtkit.result import Deduction, Identity, Verdict
+from nmtkit.course.questions import Question
+from nmtkit.feedback.pages import feedback_page
+from nmtkit.results.result import Deduction, Identity, Verdict
+from nmtkit.staff.staff_pages import class_report, staff_page
 from reports_support import (
     GOES_ON,
     failed,

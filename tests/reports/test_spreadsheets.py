@@ -1,8 +1,8 @@
 import csv
 import io
 
-from nmtkit.reports.spreadsheets import canvas_csv, grades_csv
-from nmtkit.result import Identity
+from nmtkit.results.result import Identity
+from nmtkit.staff.spreadsheets import canvas_csv, grades_csv
 from reports_support import (
     PROVENANCE,
     fault,

@@ -3,8 +3,8 @@ from msgspec.structs import replace
 
 from grading_support import COURSE
 from nmtcourse.checking.extraction import extract_source
-from nmtkit.running.runner import RunContext, Runner
-from nmtkit.running.server import Server, fork_server
+from nmtkit.sandbox.runner import RunContext, Runner
+from nmtkit.sandbox.server import Server, fork_server
 
 
 @pytest.fixture(scope="package")

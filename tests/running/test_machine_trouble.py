@@ -13,15 +13,15 @@ from msgspec.structs import replace
 
 from grading_support import COURSE
 from nmtcourse.errors import InputError
+from nmtkit.checks.key import AnswerKey
 from nmtkit.course import Course
+from nmtkit.grading.pool import grade_all
 from nmtkit.intake import single_submission
-from nmtkit.result import Status
-from nmtkit.running import runner, timing
-from nmtkit.running import server as server_module
-from nmtkit.running.errors import MachineError
-from nmtkit.running.key import AnswerKey
-from nmtkit.running.pool import grade_all
-from nmtkit.worker.wire import DIED, TIMED_OUT, Case
+from nmtkit.results.result import Status
+from nmtkit.sandbox import runner, timing
+from nmtkit.sandbox import server as server_module
+from nmtkit.sandbox.errors import MachineError
+from nmtkit.sandbox.worker.wire import DIED, TIMED_OUT, Case
 
 CALL = [Case("f()")]
 RIGHT = "def f():\n    return 7"
@@ -118,7 +118,7 @@ def test_a_judge_that_is_killed_costs_no_row(tmp_path):
 
     def kill_the_judge():
         for child in set(psutil.Process().children()) - others:
-            if not killed and "nmtkit.running.judge" in " ".join(child.cmdline()):
+            if not killed and "nmtkit.grading.judge" in " ".join(child.cmdline()):
                 killed.append(child.kill())
 
     killed = []

@@ -2,8 +2,8 @@
 
 import pytest
 
-from nmtkit.running.obstacles import obstacle
-from nmtkit.worker.wire import Case, Failure
+from nmtkit.sandbox.obstacles import obstacle
+from nmtkit.sandbox.worker.wire import Case, Failure
 
 IMPORTS = """
 import copy, io, logging, os, sys, torch

@@ -7,9 +7,9 @@ from extraction_support import notebook
 from handmarks_support import read_csv, save
 from nmtkit.cli import main
 from nmtkit.course import Course
-from nmtkit.similarity.fingerprints import fingerprints
-from nmtkit.similarity.ranking import ranked_pairs
-from nmtkit.similarity.sources import Source, kit_sources
+from nmtkit.staff.similarity.fingerprints import fingerprints
+from nmtkit.staff.similarity.ranking import ranked_pairs
+from nmtkit.staff.similarity.sources import Source, kit_sources
 from nmtsamples.disguises import disguised
 from reports_support import GREEDY, result
 

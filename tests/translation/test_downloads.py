@@ -10,8 +10,8 @@ import pytest
 from nmtcourse import corpora as student_corpora
 from nmtcourse.corpora import load_phrasebook, source_key, split_by_source
 from nmtcourse.errors import InputError
+from nmtkit.authoring.handout.translator import tatoeba_files
 from nmtkit.cli import main
-from nmtkit.handout.translator import tatoeba_files
 from nmttranslator import downloads
 from nmttranslator.corpora import load_corpus
 from nmttranslator.publications import MULTI30K, TATOEBA

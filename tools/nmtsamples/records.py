@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nmtkit.classroom.folder import open_results
 from nmtkit.course import Assignment
-from nmtkit.questions import read_questions
-from nmtkit.result import (
+from nmtkit.course.questions import read_questions
+from nmtkit.results.result import (
     CheckResult,
     Deduction,
     Example,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import yaml
 
 from nmtkit.course import ZONES, Assignment, Course
-from nmtkit.tables import write_table
+from nmtkit.results.tables import write_table
 from nmtsamples.disguises import disguised
 from nmtsamples.workshop import Workshop
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
-from nmtkit.catalogue import Mistake, read_mistakes
+from nmtkit.authoring.handout.filling import answer_cells, filled_notebook
+from nmtkit.authoring.handout.lesson import UNANSWERED
+from nmtkit.authoring.handout.notebooks import blank_notebook
 from nmtkit.course import Assignment
-from nmtkit.handout.filling import answer_cells, filled_notebook
-from nmtkit.handout.lesson import UNANSWERED
-from nmtkit.handout.notebooks import blank_notebook
+from nmtkit.course.catalogue import Mistake, read_mistakes
 from nmtsamples.expected import Expected
 
 Cell = dict[str, Any]

@@ -6,7 +6,7 @@ from pathlib import Path
 from nmtcourse.corpora import Corpus, Pair, load_phrasebook, source_key, split_by_source
 from nmtcourse.errors import InputError
 from nmtcourse.starter import starter_corpus
-from nmtkit.sentence_files import read_aligned, read_tsv
+from nmtkit.course.sentence_files import read_aligned, read_tsv
 from nmttranslator.downloads import cached_folder, is_cached
 from nmttranslator.publications import PUBLICATIONS, TATOEBA, Publication
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from nmtcourse.checking.values import Array, to_plain
 from nmtcourse.checking.values.convert import is_a
-from nmtkit.worker.wire import Case
+from nmtkit.sandbox.worker.wire import Case
 
 _DTYPES = {bool: "bool", int: "int64", float: "float32"}
 _WRITTEN_IN_THE_CALL = (type(None), bool, int, float, str)

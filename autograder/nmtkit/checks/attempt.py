@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from nmtkit.checks.cases import Family
 from nmtkit.checks.runs import Run
-from nmtkit.running.runner import Runner
+from nmtkit.sandbox.runner import Runner
 
 if TYPE_CHECKING:  # The key imports this package.
-    from nmtkit.running.key import AnswerKey
+    from nmtkit.checks.key import AnswerKey
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from nmtkit.checks.arguments import Arguments
-from nmtkit.worker.wire import Case
+from nmtkit.sandbox.worker.wire import Case
 
 __all__ = ["Case", "Draw", "Family", "call", "family", "pasteable", "written_out"]
 

@@ -19,7 +19,7 @@ from nmtkit.checks.arguments import Arguments, Code, unused_name
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.cases import Family, written_out
 from nmtkit.checks.runs import CheckFailedError, Mismatch, Run, wrong_value
-from nmtkit.worker.wire import Case, Failure, Outcome
+from nmtkit.sandbox.worker.wire import Case, Failure, Outcome
 
 
 class DirectCalls:

@@ -7,7 +7,7 @@ from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.plugin import Check
 from nmtkit.checks.runs import CheckFailedError
 from nmtkit.checks.suite import Suite
-from nmtkit.running.timing import OutOfTimeError
+from nmtkit.sandbox.timing import OutOfTimeError
 
 
 @dataclass(frozen=True)

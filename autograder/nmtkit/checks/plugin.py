@@ -11,12 +11,12 @@ import pytest
 
 from nmtcourse.checking.values import TOLERANCE
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.student import Student
 from nmtkit.course import Course
 from nmtkit.intake import read_work, single_submission
-from nmtkit.running.key import AnswerKey, BrokenCourseError
-from nmtkit.running.runner import RunContext, Runner
-from nmtkit.running.server import Server, fork_server
+from nmtkit.sandbox.runner import RunContext, Runner
+from nmtkit.sandbox.server import Server, fork_server
 
 STUDENT = pytest.StashKey[Student]()
 

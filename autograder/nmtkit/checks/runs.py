@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from nmtcourse.checking.values import TOLERANCE, Items, Value, difference, native, show
 from nmtkit.checks.cases import Family
-from nmtkit.worker.wire import Case, Outcome
+from nmtkit.sandbox.worker.wire import Case, Outcome
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ import pytest
 
 from nmtkit.checks import plugin
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.key import BrokenCourseError
 from nmtkit.checks.plugin import STUDENT, Check, checks_of
 from nmtkit.checks.runs import CheckFailedError, NoRightValuesError
 from nmtkit.checks.student import Student
 from nmtkit.course import Assignment
-from nmtkit.running.key import BrokenCourseError
-from nmtkit.running.timing import OutOfTimeError
+from nmtkit.sandbox.timing import OutOfTimeError
 
 # Nothing outside the hidden tests may change a grade, and unused plugins cost time on every test.
 _UNUSED_PLUGINS = (

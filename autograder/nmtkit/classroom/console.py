@@ -13,12 +13,12 @@ from nmtkit.classroom import folder as files
 from nmtkit.classroom.folder import ResultsFolder
 from nmtkit.classroom.grades import roster_of
 from nmtkit.classroom.run import Change, Outcome
+from nmtkit.feedback.pages import FEEDBACK_PAGE
 from nmtkit.handmarks import read_marks
-from nmtkit.reports import terminal
-from nmtkit.reports.pages import FEEDBACK_PAGE
-from nmtkit.reports.summary import ClassSummary
-from nmtkit.reports.terminal import say
-from nmtkit.reports.text import counted, one_line, points
+from nmtkit.results.text import counted, one_line, points
+from nmtkit.staff import terminal
+from nmtkit.staff.summary import ClassSummary
+from nmtkit.staff.terminal import say
 from nmtkit.term import uploads
 
 MOST_NAMED = 10

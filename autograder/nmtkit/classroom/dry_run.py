@@ -12,9 +12,9 @@ from nmtkit.classroom.grades import roster_of
 from nmtkit.classroom.run import Options, find_for
 from nmtkit.course import Assignment
 from nmtkit.intake import NotReadableHere, Submission, only_work_in, read_work
-from nmtkit.reports.terminal import say
-from nmtkit.reports.text import counted, one_line
-from nmtkit.result import PassedOver
+from nmtkit.results.result import PassedOver
+from nmtkit.results.text import counted, one_line
+from nmtkit.staff.terminal import say
 from nmtkit.term.adjustments import read_adjustments
 from nmtkit.term.entries import plan_entries
 from nmtkit.term.lateness import course_zone

@@ -24,7 +24,7 @@ from nmtcourse.errors import InputError
 from nmtkit.course import Assignment, Course
 from nmtkit.files import write_atomically
 from nmtkit.intake import RESULTS_MARKER
-from nmtkit.result import Identity, PassedOver, Provenance, Result, Status
+from nmtkit.results.result import Identity, PassedOver, Provenance, Result, Status
 
 FORMAT = 2
 GRADES, CANVAS, REPORT = "grades.csv", "canvas.csv", "report.html"

@@ -12,7 +12,7 @@ from nmtkit.course import Assignment
 from nmtkit.files import write_atomically
 from nmtkit.handmarks import read_marks
 from nmtkit.handmarks.marks import Marked
-from nmtkit.result import Identity, PassedOver, Provenance, Result, Status
+from nmtkit.results.result import Identity, PassedOver, Provenance, Result, Status
 from nmtkit.term.adjustments import ADJUSTMENTS, AdjustedWork, Work, read_adjustments
 from nmtkit.term.attempts import Attempt, attempt_rule, choose_attempt
 from nmtkit.term.entries import Entry, by_student, plan_entries

@@ -9,13 +9,14 @@ from nmtkit.classroom import folder as files
 from nmtkit.classroom.folder import ResultsFolder, open_results
 from nmtkit.classroom.grades import Grades, check_staff_files, keep_roster, roster_of
 from nmtkit.course import Assignment
+from nmtkit.course.questions import Question, read_questions
+from nmtkit.feedback import pages
+from nmtkit.feedback.results_json import results_json
 from nmtkit.files import replacing
-from nmtkit.questions import Question, read_questions
-from nmtkit.reports import pages, spreadsheets, staff_pages
-from nmtkit.reports.gradescope import results_json
-from nmtkit.reports.summary import ClassSummary
-from nmtkit.reports.text import points, showable
-from nmtkit.result import Result
+from nmtkit.results.result import Result
+from nmtkit.results.text import points, showable
+from nmtkit.staff import spreadsheets, staff_pages
+from nmtkit.staff.summary import ClassSummary
 from nmtkit.term import uploads
 from nmtkit.term.rows import Row, total_in_words
 

@@ -12,13 +12,13 @@ from nmtkit.classroom.folder import ResultsFolder, open_results
 from nmtkit.classroom.grades import check_staff_files, keep_roster, roster_of
 from nmtkit.classroom.reports import write_reports
 from nmtkit.course import Assignment, Course
+from nmtkit.course.questions import read_questions
+from nmtkit.grading.fingerprints import provenance
+from nmtkit.grading.pool import grade_all
 from nmtkit.intake import Found, Known, Layout, Submission, find_class
 from nmtkit.intake.tree import printable
-from nmtkit.questions import read_questions
-from nmtkit.reports.summary import ClassSummary
-from nmtkit.result import Identity, PassedOver, Provenance, Result, Status
-from nmtkit.running.fingerprints import provenance
-from nmtkit.running.pool import grade_all
+from nmtkit.results.result import Identity, PassedOver, Provenance, Result, Status
+from nmtkit.staff.summary import ClassSummary
 from nmtkit.term.attempts import attempt_rule
 from nmtkit.term.roster import Roster
 

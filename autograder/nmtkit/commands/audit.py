@@ -2,8 +2,8 @@
 
 import argparse
 
-from nmtkit.audit.report import audit, mutant_lines, table
-from nmtkit.audit.verdicts import Miss
+from nmtkit.authoring.audit.report import audit, mutant_lines, table
+from nmtkit.authoring.audit.verdicts import Miss
 from nmtkit.commands.options import add_grading, positive_int
 from nmtkit.course import Course
 

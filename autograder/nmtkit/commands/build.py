@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if (args.preview and not args.out) or (args.quick and not args.preview):
         raise InputError("--quick goes with --preview, and --preview with --out.")
-    from nmtkit.upgrade.conflicts import refuse_conflicts
+    from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
 
     course = Course.find(args.course)
     refuse_conflicts(course)
@@ -50,9 +50,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _build(course: Course, out: Path) -> None:
-    from nmtkit.gradescope.bundle import write_bundle
-    from nmtkit.handout.contents import generated_files, library_files
-    from nmtkit.handout.verification import CAN_GRADE, verify
+    from nmtkit.authoring.bundle import write_bundle
+    from nmtkit.authoring.handout.contents import generated_files, library_files
+    from nmtkit.authoring.handout.verification import CAN_GRADE, verify
     from nmtkit.zips import write_zip
 
     handout = generated_files(course) | library_files(course)
@@ -72,8 +72,8 @@ def _build(course: Course, out: Path) -> None:
 
 
 def _print_what_is_left_out(course: Course) -> None:
-    from nmtkit.handout.contents import files_left_out
-    from nmtkit.handout.markup import notebooks_used
+    from nmtkit.authoring.handout.contents import files_left_out
+    from nmtkit.authoring.handout.markup import notebooks_used
 
     if waiting := [each.name for each in course.assignments if not each.settings.released]:
         print(f"Not released:   {', '.join(waiting)}")
@@ -103,14 +103,14 @@ def _remove_stale_bundles(course: Course, folder: Path) -> None:
 
 
 def _refresh_template(course: Course, folder: Path) -> None:
-    from nmtkit.handout.contents import generated_files, write_folder
+    from nmtkit.authoring.handout.contents import generated_files, write_folder
 
     write_folder(generated_files(course), folder)
     print(f"Refreshed {folder}")
 
 
 def _preview(assignment: Assignment, folder: Path, quick: bool) -> None:
-    from nmtkit.handout.preview import cell_seconds, write_preview
+    from nmtkit.authoring.handout.preview import cell_seconds, write_preview
 
     timed = cell_seconds(write_preview(assignment, folder, quick))
     print(f"It ran in {sum(seconds for seconds, _ in timed):.0f} s. The slowest cells:")

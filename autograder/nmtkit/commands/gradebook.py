@@ -21,8 +21,8 @@ def run(args: argparse.Namespace) -> int:
     from nmtkit.classroom.folder import ResultsFolder, assignment_of
     from nmtkit.classroom.grades import Grades
     from nmtkit.files import write_atomically
-    from nmtkit.reports.terminal import say
-    from nmtkit.reports.text import counted
+    from nmtkit.results.text import counted
+    from nmtkit.staff.terminal import say
     from nmtkit.term.gradebook import Gradebook
 
     folders = list({path.resolve(): path for path in args.folders}.values())

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nmtcourse.errors import InputError
 from nmtkit import __version__
+from nmtkit.authoring.upgrade.originals import ORIGINALS, SETTINGS, current_files, write_archive
 from nmtkit.files import write_atomically
-from nmtkit.upgrade.originals import ORIGINALS, SETTINGS, current_files, write_archive
 
 _SEED_AND_ITS_COMMENT = re.compile(r"^(?:#.*\n)*seed *=.*$", re.MULTILINE)
 

@@ -47,9 +47,9 @@ def run(args: argparse.Namespace) -> int:
     from nmtkit.classroom.reports import rewrite_reports
     from nmtkit.handmarks.sheet import add_empty_rows
     from nmtkit.handmarks.worklist import Share
-    from nmtkit.markpage.console import print_progress
-    from nmtkit.markpage.marker import Marker
-    from nmtkit.markpage.server import serve
+    from nmtkit.staff.markpage.console import print_progress
+    from nmtkit.staff.markpage.marker import Marker
+    from nmtkit.staff.markpage.server import serve
 
     assignment = assignment_of(args.results, args.course)
     marker = Marker(args.results, assignment, _marker_name(args.marker), Share(*args.share))

@@ -27,10 +27,10 @@ def run(args: argparse.Namespace) -> int:
     from nmtkit.classroom.console import output_console
     from nmtkit.classroom.folder import assignment_of
     from nmtkit.files import write_atomically
-    from nmtkit.reports.terminal import say
-    from nmtkit.reports.text import counted, one_line
-    from nmtkit.similarity import output, sources
-    from nmtkit.similarity.ranking import ranked_pairs
+    from nmtkit.results.text import counted, one_line
+    from nmtkit.staff.similarity import output, sources
+    from nmtkit.staff.similarity.ranking import ranked_pairs
+    from nmtkit.staff.terminal import say
 
     out: Path = args.results
     assignment = assignment_of(out, args.course)

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from nmtcourse.errors import InputError
 from nmtkit import __version__
+from nmtkit.authoring.upgrade import originals
+from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
+from nmtkit.authoring.upgrade.grades import grade_changes
+from nmtkit.authoring.upgrade.originals import README, SETTINGS
+from nmtkit.authoring.upgrade.plan import Plan, plan_upgrade
 from nmtkit.commands.options import add_course
 from nmtkit.course import Course
 from nmtkit.files import write_atomically
-from nmtkit.upgrade import originals
-from nmtkit.upgrade.conflicts import refuse_conflicts
-from nmtkit.upgrade.grades import grade_changes
-from nmtkit.upgrade.originals import README, SETTINGS
-from nmtkit.upgrade.plan import Plan, plan_upgrade
 from nmtkit.zips import Files
 
 

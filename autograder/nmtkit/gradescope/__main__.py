@@ -9,14 +9,14 @@ import sys
 from pathlib import Path
 
 from nmtcourse.errors import InputError
-from nmtkit.confinement import shortfall
+from nmtkit.feedback.results_json import results_json
 from nmtkit.files import write_atomically
 from nmtkit.gradescope.layout import Layout
 from nmtkit.gradescope.permissions import close_to_workers
+from nmtkit.grading.pool import grade_all, prepare
 from nmtkit.intake import single_submission
-from nmtkit.reports.gradescope import results_json
-from nmtkit.result import Result, Verdict
-from nmtkit.running.pool import grade_all, prepare
+from nmtkit.results.result import Result, Verdict
+from nmtkit.sandbox.confinement import shortfall
 from nmtkit.term.gradescope import over_daily_cap, read_metadata, with_late_penalty
 
 

@@ -8,8 +8,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from nmtkit.confinement.user import GROUP_ID
 from nmtkit.gradescope.layout import Layout
+from nmtkit.sandbox.confinement.user import GROUP_ID
 
 # Beside /autograder. Through these, code that has seen the scoring cases could leave them for the
 # code whose prints the student is shown.

@@ -1,1 +1,1 @@
-"""The import paths that courses made by release 0.1 use. New courses use `nmtkit.checks`."""
+"""Grading many submissions: the judges, their pool, and what makes a result outdated."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from nmtkit.handmarks.files import Decision, Mark
-from nmtkit.reports.text import points
+from nmtkit.results.text import points
 
 Entry = TypeVar("Entry", Mark, Decision)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from nmtkit.handmarks.files import Decision
-from nmtkit.result import Result
+from nmtkit.results.result import Result
 
 
 def with_decisions(result: Result, decisions: Mapping[str, Decision]) -> Result:

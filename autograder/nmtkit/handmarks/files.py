@@ -11,11 +11,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from nmtkit.course.questions import Question, line_points
 from nmtkit.files import write_atomically
-from nmtkit.questions import Question, line_points
-from nmtkit.reports.text import points as points_text
-from nmtkit.reports.text import showable
-from nmtkit.tables import BYTE_ORDER_MARK, Table, TableRow, column_key, read_table
+from nmtkit.results.tables import BYTE_ORDER_MARK, Table, TableRow, column_key, read_table
+from nmtkit.results.text import points as points_text
+from nmtkit.results.text import showable
 
 FORMAT = 1
 MARKS_FOLDER = "marks"

@@ -11,12 +11,12 @@ import msgspec
 from nmtcourse.errors import InputError
 from nmtkit.classroom.folder import ResultsFolder
 from nmtkit.course import Assignment
+from nmtkit.course.questions import Question, line_points, read_questions
 from nmtkit.files import write_atomically
 from nmtkit.handmarks.agreement import Agreement, agreement
 from nmtkit.handmarks.decisions import with_decisions
 from nmtkit.handmarks.files import MARKS_FOLDER, Decision, Key, Mark, MarkerFile, work_fingerprint
-from nmtkit.questions import Question, line_points, read_questions
-from nmtkit.result import Result, Status, WrittenMark
+from nmtkit.results.result import Result, Status, WrittenMark
 
 FIRST_SEEN = ".nmtkit-marked-work.json"
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")

@@ -4,7 +4,7 @@ from nmtkit.classroom.folder import ResultsFolder
 from nmtkit.handmarks.marks import Marks
 from nmtkit.handmarks.worklist import Worklist
 from nmtkit.intake.cell_contents import PICTURE
-from nmtkit.reports.text import showable
+from nmtkit.results.text import showable
 
 LONGEST_CELL = 30_000  # Excel cuts a cell at 32,767 characters.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nmtkit.handmarks.files import work_fingerprint
 from nmtkit.handmarks.marks import Marks
-from nmtkit.result import Deduction, Result
+from nmtkit.results.result import Deduction, Result
 
 
 class Share(NamedTuple):

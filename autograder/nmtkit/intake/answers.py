@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nmtcourse.checking.extraction.documents import Cell, Document
+from nmtkit.course.questions import Question
 from nmtkit.intake.cell_contents import PICTURE, SavedCells, fenced
-from nmtkit.questions import Question
 
 LONGEST_ANSWER = 50_000  # Characters, without the pictures.
 MOST_PICTURE_CHARACTERS = 4_000_000  # In one answer: about 3 MB of pictures.

@@ -36,7 +36,7 @@ from nmtkit.intake.tree import (
     OnDisk,
     printable,
 )
-from nmtkit.result import PassedOver
+from nmtkit.results.result import PassedOver
 
 # A student's own folder has these, from the handout or from exporting.
 _WORKSPACE = {"nmtcourse", ".OTTER_LOG", OTTER_MARKER}

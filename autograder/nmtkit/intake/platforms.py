@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nmtcourse.checking.extraction.limits import FILE_BYTES
 from nmtcourse.errors import InputError
 from nmtkit.intake.tree import Node
-from nmtkit.result import Identity, Member
+from nmtkit.results.result import Identity, Member
 
 GRADESCOPE_METADATA = "submission_metadata.yml"
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nmtcourse.errors import InputError
 from nmtkit.intake import limits
 from nmtkit.intake.tree import Node, NotReadableHere, OnDisk, Walk
-from nmtkit.result import Identity
+from nmtkit.results.result import Identity
 
 
 class Part(NamedTuple):

@@ -10,13 +10,13 @@ from nmtcourse.checking.extraction.documents import read_document
 from nmtcourse.checking.extraction.limits import FILE_BYTES
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
+from nmtkit.course.questions import read_questions
 from nmtkit.intake.answers import read_answers
 from nmtkit.intake.choosing import RULE, File, Search, nothing_to_grade
 from nmtkit.intake.contents import defines
 from nmtkit.intake.submission import Submission, nodes_of
 from nmtkit.intake.tree import Node, NotReadableHere, Walk, is_code
-from nmtkit.questions import read_questions
-from nmtkit.result import PassedOver
+from nmtkit.results.result import PassedOver
 
 _MOST_LISTED = 5
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from nmtcourse.checking.extraction import extract_source
+from nmtkit.course.settings import Severity
 from nmtkit.marking.effort import is_written_out
 from nmtkit.marking.faults import Fault, Findings
 from nmtkit.marking.prices import mistake_price, severity_price
 from nmtkit.marking.trials import Trial, Trials
-from nmtkit.running.runner import FATAL
-from nmtkit.settings import Severity
+from nmtkit.sandbox.runner import FATAL
 
 # The share of a function's points whose checks a fault with no name must spoil, to count as this.
 _SPOILS_A_CORE_STEP = 0.4

@@ -10,8 +10,8 @@ from nmtkit.marking.faults import Fault, crash_site
 from nmtkit.marking.known import undoing
 from nmtkit.marking.trials import Trial, Trials
 from nmtkit.marking.wording import describe_failure
-from nmtkit.result import Example
-from nmtkit.worker.wire import TIMED_OUT, Failure, Outcome
+from nmtkit.results.result import Example
+from nmtkit.sandbox.worker.wire import TIMED_OUT, Failure, Outcome
 
 # The score is settled and the hang is known; this is only to see where it is.
 _SECONDS_TO_FIND_A_HANG = 0.25

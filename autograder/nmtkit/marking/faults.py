@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from nmtkit.catalogue import Mistake
 from nmtkit.checks.outcomes import CheckOutcome, run_check
 from nmtkit.checks.runs import Run
+from nmtkit.course.catalogue import Mistake
+from nmtkit.grading.fingerprints import digest
 from nmtkit.marking.known import in_time
 from nmtkit.marking.search import Explanation, Match, Variants, explain
 from nmtkit.marking.symptoms import case_name, check_symptoms, leaves
 from nmtkit.marking.trials import StudentExperiments, Trial, Trials
-from nmtkit.result import Verdict
-from nmtkit.running.fingerprints import digest
-from nmtkit.running.runner import FATAL
-from nmtkit.worker.wire import TIMED_OUT, Failure
+from nmtkit.results.result import Verdict
+from nmtkit.sandbox.runner import FATAL
+from nmtkit.sandbox.worker.wire import TIMED_OUT, Failure
 
 # Enough to tell two faults apart, and few enough that rounding seldom splits a group.
 _FLOATS_IN_A_GROUP_ID = 8

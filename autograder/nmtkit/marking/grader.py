@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nmtcourse.checking.extraction import Program
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.outcomes import CheckOutcome, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
@@ -13,10 +14,9 @@ from nmtkit.marking.marks import Mark, mark_function
 from nmtkit.marking.prices import points_by_check, require_known_prices
 from nmtkit.marking.rubric import RubricWriter
 from nmtkit.marking.trials import Trial, Trials
-from nmtkit.result import CheckResult, Deduction, Diagnosis, Verdict
-from nmtkit.running.key import AnswerKey, BrokenCourseError
-from nmtkit.running.runner import RunContext, Runner
-from nmtkit.running.timing import OutOfTimeError
+from nmtkit.results.result import CheckResult, Deduction, Diagnosis, Verdict
+from nmtkit.sandbox.runner import RunContext, Runner
+from nmtkit.sandbox.timing import OutOfTimeError
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 import random
 from functools import lru_cache
 
-from nmtkit.catalogue import combined, read_mistakes
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
+from nmtkit.course.catalogue import combined, read_mistakes
+from nmtkit.grading.fingerprints import digest
 from nmtkit.marking.search import Variant, Variants
 from nmtkit.marking.symptoms import (
     CheckSymptoms,
@@ -16,10 +18,8 @@ from nmtkit.marking.symptoms import (
     is_about_behaviour,
     symptoms,
 )
-from nmtkit.running.fingerprints import digest
-from nmtkit.running.key import AnswerKey
-from nmtkit.running.runner import RunContext, Runner
-from nmtkit.running.timing import OutOfTimeError
+from nmtkit.sandbox.runner import RunContext, Runner
+from nmtkit.sandbox.timing import OutOfTimeError
 
 _REMEMBERED = 4_000  # Runs of combined mistakes. A class repeats the same few.
 _NO_SYMPTOMS: CheckSymptoms = {}

@@ -8,7 +8,7 @@ from nmtkit.marking.faults import Fault, find_faults
 from nmtkit.marking.known import in_time
 from nmtkit.marking.rubric import RubricWriter
 from nmtkit.marking.trials import Trial, Trials
-from nmtkit.result import Deduction
+from nmtkit.results.result import Deduction
 
 _MOST_TRIALS_EXAMINED = 2
 

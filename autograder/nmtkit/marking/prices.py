@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from nmtcourse.errors import InputError
-from nmtkit.catalogue import Mistake
 from nmtkit.checks.plugin import Check
 from nmtkit.course import Assignment
-from nmtkit.settings import Severity
+from nmtkit.course.catalogue import Mistake
+from nmtkit.course.settings import Severity
 
 # Markers take about twice the usual share from a function that is worth this part of the
 # assignment, or less. A larger function never pays less than one of this size.

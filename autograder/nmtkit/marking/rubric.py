@@ -12,16 +12,16 @@ from msgspec.structs import replace
 
 from nmtkit.checks.outcomes import CheckOutcome
 from nmtkit.checks.runs import NoRightValuesError
+from nmtkit.course.settings import Visibility
 from nmtkit.marking import wording
 from nmtkit.marking.examples import ExampleFinder
 from nmtkit.marking.faults import Fault, group_id
 from nmtkit.marking.symptoms import SHORTCUT
 from nmtkit.marking.trials import Trial, Trials
-from nmtkit.result import Deduction, Verdict
-from nmtkit.running.obstacles import obstacle
-from nmtkit.running.runner import UNDEFINED
-from nmtkit.running.timing import OutOfTimeError
-from nmtkit.settings import Visibility
+from nmtkit.results.result import Deduction, Verdict
+from nmtkit.sandbox.obstacles import obstacle
+from nmtkit.sandbox.runner import UNDEFINED
+from nmtkit.sandbox.timing import OutOfTimeError
 
 _SOONEST_FIRST: tuple[Visibility, ...] = get_args(Visibility)
 

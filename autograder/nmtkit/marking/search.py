@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import Protocol
 
-from nmtkit.catalogue import Edits, Mistake
+from nmtkit.course.catalogue import Edits, Mistake
 from nmtkit.marking.symptoms import Case, CheckSymptoms, Symptoms, differing, is_telling
 
 # These bound the work by counts and not by time, so that a result never depends on the machine.

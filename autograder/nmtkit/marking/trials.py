@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from nmtcourse.checking.extraction import Program, source_for
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.runs import Run
 from nmtkit.checks.suite import Suite
@@ -16,9 +17,8 @@ from nmtkit.course import Assignment
 from nmtkit.marking.known import KnownMistakes, in_time, undoing
 from nmtkit.marking.search import Variants
 from nmtkit.marking.symptoms import CheckSymptoms, Symptoms, check_symptoms, is_about_behaviour
-from nmtkit.running.key import AnswerKey
-from nmtkit.running.runner import RunContext, Runner
-from nmtkit.worker.wire import Helpers
+from nmtkit.sandbox.runner import RunContext, Runner
+from nmtkit.sandbox.worker.wire import Helpers
 
 
 @dataclass(frozen=True)

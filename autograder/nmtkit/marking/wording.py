@@ -3,8 +3,8 @@
 import builtins
 
 from nmtcourse.checking.extraction import Program
-from nmtkit.settings import Limits
-from nmtkit.worker.wire import DIED, OUT_OF_MEMORY, TIMED_OUT, Failure
+from nmtkit.course.settings import Limits
+from nmtkit.sandbox.worker.wire import DIED, OUT_OF_MEMORY, TIMED_OUT, Failure
 
 SAVE_FIRST = (
     "If you did write it, save the notebook before you export or download it, and hand it in again."

@@ -12,8 +12,8 @@ from dateutil import parser as dates
 
 from nmtcourse.errors import InputError
 from nmtkit.files import write_atomically
-from nmtkit.reports.text import points
-from nmtkit.tables import TableRow, read_table
+from nmtkit.results.tables import TableRow, read_table
+from nmtkit.results.text import points
 
 ADJUSTMENTS = "adjustments.csv"
 ADJUSTED_WORK = ".nmtkit-adjusted-work.json"

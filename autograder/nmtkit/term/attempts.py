@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nmtkit.course import Assignment
-from nmtkit.settings import AttemptRule
+from nmtkit.course.settings import AttemptRule
 from nmtkit.term.rows import Row, TotalLine
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from nmtkit.intake import names
-from nmtkit.result import Identity
+from nmtkit.results.result import Identity
 from nmtkit.term.adjustments import Adjustment
 from nmtkit.term.matching import Match, People
 from nmtkit.term.roster import Person, Roster

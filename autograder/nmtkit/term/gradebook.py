@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.result import Status
-from nmtkit.tables import BYTE_ORDER_MARK, Value, write_table
+from nmtkit.results.result import Status
+from nmtkit.results.tables import BYTE_ORDER_MARK, Value, write_table
 from nmtkit.term.roster import Person
 from nmtkit.term.rows import Row
 

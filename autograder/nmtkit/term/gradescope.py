@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from nmtkit.course import Assignment
-from nmtkit.reports.feedback import EVERYTHING
-from nmtkit.reports.text import counted, points
-from nmtkit.settings import Visibility
+from nmtkit.course.settings import Visibility
+from nmtkit.feedback.sections import EVERYTHING
+from nmtkit.results.text import counted, points
 from nmtkit.term.lateness import DAY, penalty, spoken
 
 Results = dict[str, Any]

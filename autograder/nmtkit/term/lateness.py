@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.reports.text import counted, points
-from nmtkit.settings import LatePolicy
+from nmtkit.course.settings import LatePolicy
+from nmtkit.results.text import counted, points
 
 DAY = timedelta(hours=24)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nmtkit.intake.contents import EXPORT_SUFFIX
-from nmtkit.result import Identity, Member
+from nmtkit.results.result import Identity, Member
 from nmtkit.term.roster import Person, Roster
 
 _SHORTEST_ID_IN_A_NAME = 4  # A shorter number in `hw_3_greedy` is not a student's.

@@ -9,7 +9,7 @@ from typing import cast
 from dateutil import parser as dates
 
 from nmtcourse.errors import InputError
-from nmtkit.tables import Table, TableRow, read_table
+from nmtkit.results.tables import Table, TableRow, read_table
 
 # The headings that mean each thing, as `column_key` writes them.
 _HEADINGS = {

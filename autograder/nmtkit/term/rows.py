@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from nmtkit.reports.text import one_line, points, showable
-from nmtkit.result import Deduction, Identity, Result, Status, Verdict
+from nmtkit.results.result import Deduction, Identity, Result, Status, Verdict
+from nmtkit.results.text import one_line, points, showable
 from nmtkit.term.roster import Person
 
 OUTDATED = "The checks have changed since this was graded, so this score may change."

@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 from msgspec.structs import replace
 
 from nmtkit.course import Assignment
-from nmtkit.result import Identity, Status
+from nmtkit.results.result import Identity, Status
 from nmtkit.term import lateness
 from nmtkit.term.adjustments import ADJUSTMENTS
 from nmtkit.term.entries import Entry

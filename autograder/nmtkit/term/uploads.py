@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nmtkit.files import replacing
-from nmtkit.reports.text import points
-from nmtkit.tables import BYTE_ORDER_MARK, as_text
+from nmtkit.results.tables import BYTE_ORDER_MARK, as_text
+from nmtkit.results.text import points
 from nmtkit.term.roster import Roster
 from nmtkit.term.rows import Row, total_in_words
 

@@ -1,0 +1,1 @@
+"""Making and changing a course: build, upgrade and audit."""

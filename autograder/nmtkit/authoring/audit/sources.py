@@ -1,0 +1,25 @@
+"""Grade modules that exist only as text, exactly as if students had handed them in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nmtkit.course import Assignment
+from nmtkit.grading.pool import grade_all
+from nmtkit.intake import single_submission
+from nmtkit.results.result import Result
+
+
+def grade_sources(
+    assignment: Assignment, sources: Sequence[str], jobs: int = 1, device: str = "cpu"
+) -> list[Result]:
+    """One result for each source, in the same order."""
+    results: list[Result] = []
+    with TemporaryDirectory(prefix="nmtkit-audit-") as folder:
+        submissions = []
+        for number, source in enumerate(sources):
+            path = Path(folder, f"{number}.py")
+            path.write_text(source, encoding="utf-8")
+            submissions.append(single_submission(path, path.stem))
+        grade_all(assignment, submissions, results.append, jobs=jobs, device=device)
+    return sorted(results, key=lambda result: int(result.submission))

@@ -1,0 +1,56 @@
+"""Write one assignment's Gradescope zip."""
+
+from pathlib import Path
+
+import nmtcourse
+import nmtkit
+from nmtkit.course import WHEEL_ZONES, Assignment
+from nmtkit.gradescope.layout import ASSIGNMENT, KIT
+from nmtkit.sandbox.course_files import worker_files
+from nmtkit.zips import Files, folder_files, write_zip
+
+_SCRIPTS = Path(nmtkit.__file__).parent / "gradescope" / "scripts"
+# The instructor's tools, which grading one submission does not use.
+_TOOLS = ("authoring", "commands", "gradescope/scripts", "staff")
+_LEFT_OUT = tuple(f"{KIT}/nmtkit/{name}/" for name in _TOOLS)
+
+
+def write_bundle(assignment: Assignment, path: Path) -> None:
+    """The kit's code and this assignment's secrets; no model, corpus or other assignment."""
+    write_zip(_script_files() | _kit_files() | _course_files(assignment), path)
+
+
+def _script_files() -> Files:
+    # Read as text, since a checkout on Windows has line ends that Bash chokes on.
+    scripts = filter(Path.is_file, _SCRIPTS.iterdir())
+    return {path.name: path.read_text(encoding="utf-8").encode() for path in scripts}
+
+
+def _kit_files() -> Files:
+    files: Files = {}
+    for package in (nmtcourse, nmtkit):
+        files |= folder_files(Path(package.__path__[0]), f"{KIT}/{package.__name__}", "*.py")
+    return {name: content for name, content in files.items() if not name.startswith(_LEFT_OUT)}
+
+
+def _course_files(assignment: Assignment) -> Files:
+    course = assignment.course
+    files = {ASSIGNMENT: f"{assignment.name}\n".encode()}
+    for zone, folder in zip(WHEEL_ZONES, course.zones, strict=True):
+        for name, content in folder_files(folder, f"{KIT}/{zone}").items():
+            if _is_needed(folder / Path(name).relative_to(Path(KIT, zone)), assignment):
+                files[name] = content
+    for path in worker_files(course):
+        name = path.relative_to(course.assignments_dir).as_posix()
+        files[f"{KIT}/{WHEEL_ZONES[0]}/{name}"] = path.read_bytes()
+    return files
+
+
+def _is_needed(path: Path, assignment: Assignment) -> bool:
+    course = assignment.course
+    for other in course.assignments:
+        if path in (other.hidden_tests, other.reference, other.mistakes):
+            return other.name == assignment.name
+    settings = course.assignments_dir / "course.toml", assignment.lesson_dir / "questions.toml"
+    is_shared = path.is_relative_to(course.graders_dir) or path.parent == course.solutions_dir
+    return is_shared or path in settings

@@ -1,0 +1,5 @@
+"""A course: its folders, settings, written questions and catalogue of mistakes."""
+
+from nmtkit.course.paths import FILES, LIBRARY, WHEEL_ZONES, ZONES, Assignment, Course
+
+__all__ = ["FILES", "LIBRARY", "WHEEL_ZONES", "ZONES", "Assignment", "Course"]

@@ -1,0 +1,1 @@
+"""What one student reads, as text, as a page and as Gradescope's results."""

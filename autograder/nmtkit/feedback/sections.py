@@ -1,0 +1,149 @@
+"""What a student is told, worded once for Gradescope, the terminal and the feedback page."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, get_args
+
+from nmtkit.course.settings import Visibility
+from nmtkit.results.result import CheckResult, Deduction, Result, Status, Verdict
+from nmtkit.results.text import counted, one_line, points, showable
+
+NOT_GRADED = "not graded: tell the staff"
+MOST_NOTES = 20
+LONGEST_CALL = 8_000  # A call that is cut cannot be pasted, so it gets more room than the rest.
+EVERYTHING: tuple[Visibility, ...] = get_args(Visibility)  # The soonest first.
+
+_MARGIN = 10
+_STATUS_LINES = {
+    Status.GRADER_FAULT: (
+        f"This submission was {NOT_GRADED}. The fault is the grader's, not yours, "
+        "and a 0 shown for it is not your grade."
+    ),
+    Status.INCOMPLETE: (
+        f"Time ran out, and some checks were {NOT_GRADED}. The score counts the others."
+    ),
+    Status.UNREADABLE: "Nothing could be graded.",
+}
+
+
+class Line(NamedTuple):
+    """One part of an explanation. Code keeps its spacing."""
+
+    label: str
+    text: str
+    is_code: bool = False
+
+
+class Section(NamedTuple):
+    """What is shown of one function."""
+
+    function: str
+    checks: list[CheckResult]
+    deductions: list[Deduction]
+    score: float | None  # None if it would tell of a check that is not shown.
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(check.max_score for check in self.checks), 2)
+
+    @property
+    def tally(self) -> str:
+        if self.score is None:
+            return "some checks are not shown"
+        return f"{points(self.score)} of {amount(self.max_score)}"
+
+    @property
+    def passed(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.verdict is Verdict.PASSED]
+
+    def failed_by(self, deduction: Deduction) -> list[CheckResult]:
+        return [check for check in self.checks if check.id in deduction.checks]
+
+
+def counting_checks(result: Result) -> Sequence[CheckResult]:
+    """After a fault of the grader's no verdict can be trusted, so none is reported."""
+    return () if result.status is Status.GRADER_FAULT else result.checks
+
+
+def sections(result: Result, shown: Collection[Visibility] = EVERYTHING) -> list[Section]:
+    checks = [check for check in counting_checks(result) if check.visibility in shown]
+    deductions = [deduction for deduction in result.rubric if deduction.visibility in shown]
+    found = []
+    for function in dict.fromkeys(check.function for check in checks):
+        own = [deduction for deduction in deductions if deduction.function == function]
+        section = Section(function, [c for c in checks if c.function == function], own, None)
+        if not result.priced or section.max_score == result.max_score_of(function):
+            score = section.max_score - sum(deduction.cost for deduction in own)
+            section = section._replace(score=max(0.0, round(score, 2)))
+        found.append(section)
+    return found
+
+
+def amount(value: float) -> str:
+    """Such as "7.5 points"."""
+    return f"{points(value)} {'point' if value == 1 else 'points'}"
+
+
+def cost(deduction: Deduction) -> str:
+    return f"-{amount(deduction.cost)}" if deduction.cost else "no more points lost"
+
+
+def titled(function: str, sentence: str) -> str:
+    """The sentence on one line, starting with the function that it is about."""
+    sentence = one_line(sentence)
+    return sentence if sentence.startswith(f"{function} ") else f"{function}: {sentence}"
+
+
+def explain(deduction: Deduction) -> list[Line]:
+    """What stands under a line of the rubric: its hint, and a call that shows it."""
+    lines = [Line("", showable(deduction.message)), Line("Hint", deduction.hint)]
+    if example := deduction.example:
+        lines += [
+            Line("Call", showable(example.call, LONGEST_CALL), is_code=True),
+            Line("Expected", showable(example.expected), is_code=True),
+            Line("Got", showable(example.got), is_code=True),
+            Line("Where", showable(example.detail)),
+            Line("Printed", showable(example.printed.rstrip(), 1_000), is_code=True),
+        ]
+    return [line for line in lines if line.text]
+
+
+def opening(result: Result, shown: Collection[Visibility] = EVERYTHING) -> list[str]:
+    """The paragraphs above the rubric. They tell nothing about a check that is not shown."""
+    paragraphs = [_STATUS_LINES[result.status]] if result.status in _STATUS_LINES else []
+    if result.status in (Status.GRADED, Status.INCOMPLETE):
+        withheld = sum(check.visibility not in shown for check in result.checks)
+        paragraphs += _where_to_start(sections(result, shown), withheld)
+        if withheld:
+            paragraphs.append(f"Your score also counts {counted(withheld, 'check')} not shown now.")
+    return paragraphs + notes(result)
+
+
+def _where_to_start(shown: list[Section], withheld: int) -> list[str]:
+    deductions = [deduction for section in shown for deduction in section.deductions]
+    # A check that only waits, or never ran, is not the student's to fix.
+    for first in deductions:
+        if first.verdict not in (Verdict.WAITING, Verdict.NOT_GRADED):
+            return [f"Start here. {titled(first.function, first.title)}"]
+    if deductions or not shown:
+        return []
+    return ["Every check shown here passes." if withheld else "Full marks."]
+
+
+def notes(result: Result) -> list[str]:
+    kept = [showable(note) for note in result.notes[:MOST_NOTES]]
+    if len(result.notes) > MOST_NOTES:
+        kept.append(f"({counted(len(result.notes) - MOST_NOTES, 'more note')} left out.)")
+    return kept
+
+
+def as_text(lines: Sequence[Line]) -> str:
+    """A call of several lines starts at the margin, where it can be pasted from."""
+    parts = []
+    for label, text, _ in lines:
+        if not label:
+            parts.append(text)
+        elif label == "Call" and "\n" in text:
+            parts.append(f"{label}:\n{text}\n")
+        else:
+            parts.append(f"{label}:".ljust(_MARGIN) + text.replace("\n", "\n" + " " * _MARGIN))
+    return "\n".join(parts)

@@ -1,0 +1,50 @@
+"""What the pool and its judges both need to know."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from nmtkit.course import Assignment
+from nmtkit.grading.fingerprints import provenance
+from nmtkit.intake import Submission
+from nmtkit.results.result import Result, Status
+
+LEARN_MISTAKES = "learn mistakes"  # A task that is not a submission.
+READY = "ready"  # A judge's first message, unless it refuses with an InputError.
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a task has no result."""
+
+    cause: str
+    is_machine_trouble: bool = False
+
+
+@dataclass(frozen=True)
+class JudgeSettings:
+    assignment: Assignment
+    device: str = "cpu"
+    deadline: float | None = None
+
+
+def blank_result(assignment: Assignment, submission: Submission, device: str) -> Result:
+    """Until something better is known, a submission counts as not graded."""
+    return Result(
+        submission=submission.name,
+        assignment=assignment.name,
+        status=Status.GRADER_FAULT,
+        max_score=assignment.max_score,
+        provenance=provenance(assignment, submission, device),
+        identity=submission.identity,
+    )
+
+
+def result_without_score(settings: JudgeSettings, submission: Submission, fault: Fault) -> Result:
+    """The next run grades such a submission again."""
+    flag = f"Not graded, because of trouble on the machine. {fault.cause} Grade it again."
+    return replace(
+        blank_result(settings.assignment, submission, settings.device),
+        staff_notes=(fault.cause,),
+        flags=(flag,) if fault.is_machine_trouble else (),
+    )

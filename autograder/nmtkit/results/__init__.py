@@ -1,0 +1,1 @@
+"""What grading found, and the text and table helpers that everything shares."""

@@ -1,1 +1,0 @@
-"""Running code: the processes that grade, their limits, and the answer key. No torch here."""

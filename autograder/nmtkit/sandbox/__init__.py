@@ -1,0 +1,1 @@
+"""Running untrusted code: confinement, the worker, its fork server and time limits."""

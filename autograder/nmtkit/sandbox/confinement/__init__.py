@@ -1,0 +1,22 @@
+"""Has the operating system confine the process in which student code runs.
+
+docs/confinement.md says what each layer promises.
+"""
+
+from nmtkit.sandbox.confinement.environment import clean_environment
+from nmtkit.sandbox.confinement.policy import Policy, shortfall
+from nmtkit.sandbox.confinement.process import die_with_parent
+from nmtkit.sandbox.confinement.sandbox import Sandbox, SandboxFactory
+
+Cell, Jail = Sandbox, SandboxFactory  # Their names in release 0.1.0.
+
+__all__ = [
+    "Cell",
+    "Jail",
+    "Policy",
+    "Sandbox",
+    "SandboxFactory",
+    "clean_environment",
+    "die_with_parent",
+    "shortfall",
+]

@@ -1,0 +1,61 @@
+"""A worker's life: be confined, load one student's definitions, answer calls until it is ended."""
+
+import os
+import signal
+import socket
+import traceback
+from types import FrameType
+
+import torch
+
+from nmtcourse.checking.extraction import load
+from nmtcourse.checking.values import label
+from nmtcourse.devices import no_accelerator
+from nmtkit.sandbox.confinement import Sandbox
+from nmtkit.sandbox.worker.calls import Caller
+from nmtkit.sandbox.worker.shortcuts import ShortcutDetector
+from nmtkit.sandbox.worker.wire import (
+    MAX_REQUEST_BYTES,
+    TIMED_OUT,
+    Calls,
+    Channel,
+    Failure,
+    Helpers,
+    Load,
+    Loaded,
+    Outcome,
+)
+
+
+def serve(
+    connection: socket.socket, sandbox: Sandbox, real_device: torch.device | None = None
+) -> None:
+    channel = Channel(connection, MAX_REQUEST_BYTES)
+    # Sent before any student code has run, so the judge can believe it.
+    channel.send(sandbox.enter(connection.fileno()))
+
+    request = channel.receive(Load)
+    shortcuts = ShortcutDetector(request.ruled_out)
+    with no_accelerator():  # A notebook-wide `device` is then the CPU on every grading machine.
+        loaded = load(request.program, request.statement_seconds, _defined(request.helpers))
+    failures = {name: list(map(label, lines[:10])) for name, lines in loaded.failures.items()}
+    channel.send(Loaded(list(loaded.functions), failures))
+    caller = Caller(request.program, loaded.functions, shortcuts, real_device)
+
+    def say_where_and_exit(number: int, frame: FrameType | None) -> None:
+        # Raising would not do: a bare `except` in the student's loop would swallow it.
+        frames = caller.student_frames(reversed(list(traceback.walk_stack(frame))))
+        channel.send(Outcome(failure=Failure([TIMED_OUT], frames=frames)))
+        os._exit(0)
+
+    signal.signal(signal.SIGUSR1, say_where_and_exit)
+    while True:
+        calls = channel.receive(Calls)
+        for case in calls.cases:
+            channel.send(caller.run(calls, case))
+
+
+def _defined(helpers: Helpers) -> dict[str, object]:
+    names: dict[str, object] = {}
+    exec(compile(helpers.source, "<helpers>", "exec", dont_inherit=True), names)
+    return {name: names[name] for name in helpers.names}

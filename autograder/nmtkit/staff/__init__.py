@@ -1,0 +1,1 @@
+"""What only the staff see: the reports, the term's page, the marking page and similarity."""

@@ -1,0 +1,83 @@
+"""How alike two programs are, measured against the class.
+
+Short functions are alike by nature, so a passage weighs less the more programs have it. A pair's
+similarity is the share of the lighter program's weight that the other has too. It is scaled down
+when the two share too little to tell anything.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmtkit.staff.similarity.fingerprints import fingerprints
+from nmtkit.staff.similarity.sources import REFERENCE, Source
+
+MATCHES_EACH = 10
+ENOUGH_WEIGHT = 50  # About five statements that nobody else has.
+LEAST_WEIGHT = 0.15  # So that a long solution is still found when the whole class has copied it.
+
+
+class Pair(NamedTuple):
+    a: Source  # Always of this class.
+    b: Source
+    similarity: float
+    shared_weight: float
+
+
+def ranked_pairs(
+    students: Sequence[Source], others: Sequence[Source], ignored: frozenset[int]
+) -> list[Pair]:
+    """Each student's closest matches, and their closest of the kit's solutions; highest first."""
+    sources = [*students, *others]
+    index = _Index(sources, ignored)
+    is_kit = np.array([bool(one.origin) and one.name == REFERENCE for one in sources])
+    ids = np.array([source.student_id for source in sources])
+    pairs: dict[frozenset[int], Pair] = {}
+    for a, student in enumerate(students):
+        similarity, shared = index.compared_with_all(a)
+        similarity[(ids == student.student_id) if student.student_id else a] = 0
+        for b in _closest(similarity, is_kit):
+            pair = Pair(student, sources[b], round(float(similarity[b]), 3), float(shared[b]))
+            pairs.setdefault(frozenset((a, b)), pair)
+    return sorted(pairs.values(), key=lambda pair: (-pair.similarity, -round(pair.shared_weight)))
+
+
+def _closest(similarity: NDArray[np.float64], is_kit: NDArray[np.bool_]) -> Iterator[int]:
+    order = np.argsort(-similarity, kind="stable")
+    order = order[similarity[order] >= 0.001]
+    yield from order[is_kit[order]][:1].tolist()
+    yield from order[~is_kit[order]][:MATCHES_EACH].tolist()
+
+
+class _Index:
+    """For each passage, the programs that have it."""
+
+    def __init__(self, sources: Sequence[Source], ignored: frozenset[int]) -> None:
+        passages = [
+            np.fromiter(fingerprints(source.code).places.keys() - ignored, np.int64)
+            for source in sources
+        ]
+        sizes = [len(own) for own in passages]
+        _, numbers, counts = np.unique(
+            np.concatenate(passages), return_inverse=True, return_counts=True
+        )
+        owners = np.repeat(np.arange(len(sources)), sizes)
+        self._passages = np.split(numbers, np.cumsum(sizes)[:-1])
+        self._owners = np.split(owners[np.argsort(numbers, kind="stable")], np.cumsum(counts)[:-1])
+        self._counts = counts
+        # 1 for a passage that only a pair has, falling towards 0 for one that all have.
+        most = len(sources) + 2
+        self._weights = np.clip(np.log(most / counts) / np.log(most / 2), LEAST_WEIGHT, 1)
+        self._totals = np.bincount(owners, self._weights[numbers], minlength=len(sources))
+
+    def compared_with_all(self, program: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Its similarity to each program, and the weight that it shares with each."""
+        own, shared = self._passages[program], np.zeros(len(self._totals))
+        if len(own):
+            owners = np.concatenate([self._owners[passage] for passage in own.tolist()])
+            weights = np.repeat(self._weights[own], self._counts[own])
+            shared += np.bincount(owners, weights, minlength=len(shared))
+        lighter = np.minimum(self._totals, self._totals[program])
+        return shared / np.maximum(lighter, ENOUGH_WEIGHT), shared

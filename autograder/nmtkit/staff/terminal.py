@@ -1,0 +1,102 @@
+"""The table and the feedback that `nmtkit grade` prints. Nothing here is read as markup."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from nmtkit.feedback import sections as feedback
+from nmtkit.results.result import Deduction, Result, Status, Verdict
+from nmtkit.results.text import counted, one_line, points, showable
+from nmtkit.staff.summary import ClassSummary
+from nmtkit.term.rows import Row
+
+MOST_ROWS = 60
+MOST_MISTAKES = 3
+
+
+def say(console: Console, sentence: str, style: str = "") -> None:
+    """The terminal wraps the line, so that a path or a call can be copied whole."""
+    console.print(Text(sentence, style), soft_wrap=True)
+
+
+def print_table(console: Console, summary: ClassSummary) -> None:
+    """Every row of a small class; of a large one, those that most need reading."""
+    rows = summary.rows
+    if len(rows) > MOST_ROWS:
+        rows = sorted(rows, key=lambda row: (not row.concerns, row.is_final, row.score or 0))
+    has_totals = any(row.total != row.score for row in rows)
+    table = Table(
+        Column("submission", overflow="fold", max_width=console.width // 2),
+        Column("score", justify="right", no_wrap=True),
+        *([Column("total", justify="right", no_wrap=True)] if has_totals else []),
+        Column("reason", no_wrap=True, overflow="ellipsis", ratio=1),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+        expand=True,
+    )
+    for row in rows[:MOST_ROWS]:
+        total = [Text("" if row.total is None else points(row.total))] * has_totals
+        table.add_row(Text(one_line(row.name)), _score(row), *total, _remarks(row))
+    console.print(table)
+    if len(rows) > MOST_ROWS:
+        say(console, f"... and {len(rows) - MOST_ROWS:,} more, in grades.csv.", "dim")
+
+
+def _score(row: Row) -> Text:
+    if row.score is None:
+        return Text("none", "bold red")
+    colour = "green" if row.score == row.max_score else "red" if row.score == 0 else "yellow"
+    return Text(f"{points(row.score)}/{points(row.max_score)}", colour)
+
+
+def _remarks(row: Row) -> Text:
+    flags = {
+        row.status.value.replace("_", " "): row.status is not Status.GRADED,
+        "late": row.late,
+        "does not count": not row.counts,
+        "outdated": row.outdated,
+    }
+    return Text.assemble(*((f"({flag}) ", "bold") for flag in flags if flags[flag]), row.reason)
+
+
+def print_overview(console: Console, summary: ClassSummary) -> None:
+    if summary.mean is not None and summary.median is not None:
+        say(
+            console,
+            f"Mean {points(round(summary.mean, 1))}, median {points(summary.median)}; "
+            f"full marks for {summary.full_marks:,} of {len(summary.scores):,}.",
+        )
+    if summary.mistakes:
+        say(console, "Commonest mistakes:")
+    for mistake in summary.mistakes[:MOST_MISTAKES]:
+        line, unnamed = mistake.line, " (an unnamed fault)" if mistake.is_unnamed else ""
+        say(console, f"{len(mistake.made_by):>5}  {line.function}: {line.title}{unnamed}")
+    if rows := summary.needing_a_person:
+        say(console, f"Someone should look at {counted(len(rows), 'submission')}.", "yellow")
+
+
+def print_feedback(console: Console, result: Result) -> None:
+    """What the student reads once every result is visible, then any notes for the staff."""
+    for paragraph in feedback.opening(result):
+        say(console, paragraph)
+    for section in feedback.sections(result):
+        console.print()
+        say(console, f"{section.function}: {section.tally}", "bold")
+        if section.passed:
+            say(console, f"PASSED  {counted(len(section.passed), 'check')}", "green")
+        for deduction in section.deductions:
+            console.print()
+            _print_deduction(console, deduction)
+    for note in result.staff_notes:
+        say(console, f"\nFor the staff: {showable(note, 10_000)}", "dim")
+
+
+def _print_deduction(console: Console, deduction: Deduction) -> None:
+    style = "yellow" if deduction.verdict is Verdict.WAITING else "red"
+    verdict, title = deduction.verdict.value.upper(), one_line(deduction.title)
+    say(console, f"{verdict}  {title}  ({feedback.cost(deduction)})", style)
+    if lines := feedback.explain(deduction):
+        say(console, feedback.as_text(lines))
