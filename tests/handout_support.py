@@ -42,8 +42,8 @@ def small_course(root, *, reference=None, lesson=None, checks=None, settings="")
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text.encode())
-    for shared in COURSE.assignments_dir.glob("*.md"):
-        shutil.copy(shared, root / "assignments")
+    fragments = "assignments/fragments"
+    shutil.copytree(COURSE.assignments_dir.parent / fragments, root / fragments, dirs_exist_ok=True)
     return Course.at(root).assignment("shouting")
 
 

@@ -128,3 +128,13 @@ def test_a_dropped_assignment_stays_dropped():
     new = original | {"assignments/second/lesson.md": b"New.", "assignments/second/a.py": b""}
     plan = plan_upgrade(original, ORIGINAL, new)
     assert plan.files.keys() == ORIGINAL.keys() and b"second" not in plan.files[SETTINGS]
+
+
+def test_a_loose_fragment_moves_into_the_folder_with_your_edits():
+    moved = "assignments/fragments/shared_text.md"
+    original = ORIGINAL | {SHARED: b"one\ntwo\nthree\n"}
+    yours = original | {SHARED: b"mine\ntwo\nthree\n", "assignments/own.md": b"Own."}
+    new = {SETTINGS: FIRST, LESSON: ORIGINAL[LESSON], moved: b"one\ntwo\nthe kit's\n"}
+    files = plan_upgrade(original, yours, new).files
+    assert files[moved] == b"mine\ntwo\nthe kit's\n"
+    assert SHARED not in files and files["assignments/own.md"] == b"Own."

@@ -43,7 +43,7 @@ def _taught_modules(assignment: Assignment) -> Iterator[Path]:
     """The course's library modules that the lesson imports: a student's functions may use them."""
     course = assignment.course
     if course.library_dir.is_dir() and assignment.lesson.is_file():
-        for path in (assignment.lesson, *course.assignments_dir.glob("*.md")):
+        for path in (assignment.lesson, *course.fragments.values()):
             for line in _LIBRARY_IMPORT.findall(path.read_text("utf-8", errors="replace")):
                 yield from _import_places(
                     _read(line.encode()).imports, path.parent, _packages(course)

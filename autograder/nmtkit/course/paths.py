@@ -11,6 +11,7 @@ from nmtkit.course.settings import AssignmentSettings, Settings, Visibility, rea
 ZONES = ("assignments", "solutions/nmtsolutions", "autograder/nmtgraders")
 WHEEL_ZONES = ("nmtassignments", "nmtsolutions", "nmtgraders")
 FILES = "files"
+FRAGMENTS = "fragments"
 LIBRARY = "courselib"
 
 
@@ -65,6 +66,12 @@ class Course:
     def library_dir(self) -> Path:
         """The course's own Python package, which students and workers get."""
         return self.assignments_dir / LIBRARY
+
+    @property
+    def fragments(self) -> dict[str, Path]:
+        """The texts that lessons include, by name. One that lies loose in `assignments/` wins."""
+        folders = self.assignments_dir / FRAGMENTS, self.assignments_dir
+        return {path.stem: path for folder in folders for path in sorted(folder.glob("*.md"))}
 
     @property
     def assignments(self) -> list["Assignment"]:

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.source import read_text
-from nmtkit.course import Assignment, Course
+from nmtkit.course import FRAGMENTS, Assignment, Course
 
 BUILTIN_MODEL = "builtin_model"
 
@@ -24,7 +24,7 @@ _MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
 def lesson_text(assignment: Assignment) -> str:
-    text = _with_includes(assignment.lesson, assignment.course.assignments_dir)
+    text = _with_includes(assignment.lesson, assignment.course.fragments)
     text = _with_blocks(text, assignment)
     text = _without_dropped_references(text, assignment)
     return _REFERENCE.sub(lambda match: _reference(match, assignment), text)
@@ -35,13 +35,16 @@ def notebooks_used(assignment: Assignment) -> list[str]:
     return list(dict.fromkeys(_EARLIER.findall(lesson_text(assignment))))
 
 
-def _with_includes(path: Path, shared: Path, inside: tuple[Path, ...] = ()) -> str:
-    """The file's text, with each file of `shared` that it includes put in place."""
+def _with_includes(path: Path, fragments: dict[str, Path], inside: tuple[Path, ...] = ()) -> str:
+    """The file's text, with each fragment that it includes put in place."""
     if path in inside:
         raise InputError(f"{path} includes itself, directly or through another file.")
 
     def included(match: re.Match[str]) -> str:
-        return _with_includes(shared / f"{match[1] or match[2]}.md", shared, (*inside, path))
+        name = match[1] or match[2]
+        if name not in fragments:
+            raise InputError(f"{path} includes {name}, but {FRAGMENTS}/{name}.md is missing.")
+        return _with_includes(fragments[name], fragments, (*inside, path))
 
     return _INCLUDE.sub(included, read_text(path)).rstrip()
 

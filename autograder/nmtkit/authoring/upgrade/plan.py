@@ -9,7 +9,7 @@ from nmtkit.authoring.upgrade.conflicts import conflict_lines
 from nmtkit.authoring.upgrade.merging import is_text, merged, plain
 from nmtkit.authoring.upgrade.originals import SETTINGS
 from nmtkit.authoring.upgrade.settings import assignment_names, upgraded_settings
-from nmtkit.course import ZONES
+from nmtkit.course import FRAGMENTS, ZONES
 from nmtkit.zips import Files
 
 
@@ -23,6 +23,8 @@ class Plan:
 
 
 def plan_upgrade(original: Files, yours: Files, new: Files) -> Plan:
+    moves = _moved_fragments(original, new)
+    original, yours = _after(moves, original), _after(moves, yours)
     plan = Plan(dict(yours))
     old_names, your_names = assignment_names(original[SETTINGS]), assignment_names(yours[SETTINGS])
     left_alone = [name for name in old_names if _was_deleted(name, yours, your_names)]
@@ -43,6 +45,17 @@ def plan_upgrade(original: Files, yours: Files, new: Files) -> Plan:
     _remove_unused(plan, original, new)
     plan.files[SETTINGS] = upgraded_settings(yours[SETTINGS], new[SETTINGS], plan.added)
     return plan
+
+
+def _moved_fragments(original: Files, new: Files) -> dict[str, str]:
+    """The new path of each fragment that lay loose in `assignments/`. Your edits move with it."""
+    paths = {path: path.replace("/", f"/{FRAGMENTS}/", 1) for path in original.keys() - new.keys()}
+    return {old: path for old, path in paths.items() if path in new}
+
+
+def _after(moves: dict[str, str], files: Files) -> Files:
+    moved = {moves[path]: content for path, content in files.items() if path in moves}
+    return {path: content for path, content in files.items() if path not in moves} | moved
 
 
 def _belongs_to(path: str, assignment: str) -> bool:
