@@ -1,3 +1,3 @@
 """The instructor's program: builds the course, grades it, and audits the grader."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -1,9 +1,13 @@
 """A result is outdated by all that can change it, and by nothing else."""
 
+from pathlib import Path
+
 import pytest
 
+import nmtkit
+from nmtkit.checks.fingerprints import engine_files
 from nmtkit.course import Course
-from nmtkit.grading.fingerprints import checks_fingerprint
+from nmtkit.grading.fingerprints import checks_fingerprint, course_fingerprint
 
 SETTINGS, TESTS = "assignments/course.toml", "autograder/nmtgraders/test_first.py"
 CASES, SHARED = "autograder/nmtgraders/cases/first.py", "autograder/nmtgraders/cases/shared.py"
@@ -52,20 +56,23 @@ HARMLESS = [
     ("assignments/courselib/later.py", "1", "2"),
     ("assignments/files/picture.svg", "svg", "SVG"),
 ]
+ONLY_FEEDBACK = [
+    (MISTAKES, "Count.", "Count again."),
+    (SETTINGS, "#top", 'visibility = "hidden"'),
+    (SETTINGS, "#first", 'show = { f = "hidden" }'),
+]
 DECISIVE = [
     (TESTS, "The rule.", "Another rule."),
     (CASES, "3", "4"),
     (SHARED, "4", "5"),
     (REFERENCE, "1", "2"),
-    (MISTAKES, "Count.", "Count again."),
+    (MISTAKES, "[two]", '[two]\nseverity = "crash"'),
     (QUESTIONS, '"why"', '"how"'),
     (SETTINGS, "f = 100", "f = 50"),
-    (SETTINGS, "#top", 'visibility = "hidden"'),
-    (SETTINGS, "#first", 'show = { f = "hidden" }'),
     (SETTINGS, "#first", "prices = { two = 3 }"),
     (SETTINGS, "#first", "weights = { test_f = 3 }"),
     (SETTINGS, "#marking", "convention = 11"),
-    (SETTINGS, "[marking]", ""),
+    (SETTINGS, "#marking", 'method = "checks"'),
     (SETTINGS, "#limits", "call_seconds = 1"),
     ("assignments/courselib/text.py", "1", "2"),
     ("assignments/courselib/taught.py", "1", "2"),
@@ -73,16 +80,30 @@ DECISIVE = [
 ]
 
 
-def fingerprint(root, files):
+def fingerprints(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text.encode())
-    return checks_fingerprint(Course.at(root).assignment("first"), "cpu")
+    assignment = Course.at(root).assignment("first")
+    return checks_fingerprint(assignment, "cpu"), course_fingerprint(assignment)
 
 
-@pytest.mark.parametrize(("name", "old", "new"), HARMLESS + DECISIVE)
+@pytest.mark.parametrize(("name", "old", "new"), HARMLESS + ONLY_FEEDBACK + DECISIVE)
 def test_an_edit_outdates_a_result_only_if_it_can_change_it(name, old, new, tmp_path):
     assert old in FILES[name]
-    before = fingerprint(tmp_path / "here", FILES)
-    after = fingerprint(tmp_path / "moved", FILES | {name: FILES[name].replace(old, new)})
-    assert (before != after) == ((name, old, new) in DECISIVE)
+    before = fingerprints(tmp_path / "here", FILES)
+    after = fingerprints(tmp_path / "moved", FILES | {name: FILES[name].replace(old, new)})
+    assert (before[0] != after[0]) == ((name, old, new) not in HARMLESS)
+    assert (before[1] != after[1]) == ((name, old, new) in DECISIVE)
+
+
+def test_the_courses_fingerprint_is_the_same_under_every_kit_and_python(tmp_path):
+    """Results folders store it. If it changes, every stored total is held."""
+    uneven = "for a, b in []:\n    print(f\"{a!r:>{b}} {a['é']}\", lambda: (), u'x')\n"
+    assert fingerprints(tmp_path, FILES | {SHARED: uneven})[1] == "20af95ddd5cd005dcfaf"
+
+
+def test_every_package_that_grading_loads_counts_as_the_engine():
+    kit = Path(nmtkit.__path__[0])
+    counted = {path.relative_to(kit).parts[0] for path in engine_files() if kit in path.parents}
+    assert counted >= {"course", "results", "sandbox", "checks", "intake", "marking", "grading"}

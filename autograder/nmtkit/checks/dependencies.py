@@ -115,9 +115,19 @@ def _read(source: bytes) -> _Code:
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
     imports |= {(0, text) for text in strings if _MODULE_NAME.fullmatch(text)}
-    return _Code(
-        hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), frozenset(imports), strings
-    )
+    return _Code(hashlib.sha256(_spelled(tree).encode()).hexdigest(), frozenset(imports), strings)
+
+
+def _spelled(node: object) -> str:
+    """The same text under every Python, which `ast.dump` and `ast.unparse` do not give."""
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.JoinedStr):  # Some versions put empty pieces into an f-string.
+        return "f" + _spelled([part for part in node.values if _spelled(part) != "''"])
+    if isinstance(node, ast.AST):
+        fields = (f"{name}={_spelled(value)}" for name, value in ast.iter_fields(node) if value)
+        return f"{type(node).__name__}({','.join(fields)})"
+    return f"[{','.join(map(_spelled, node))}]" if isinstance(node, list) else ascii(node)
 
 
 def _normalise_docstring(

@@ -9,12 +9,12 @@ from typing import Any
 
 import pytest
 
+from nmtcourse.checking.extraction import extract_file
 from nmtcourse.checking.values import TOLERANCE
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.student import Student
 from nmtkit.course import Course
-from nmtkit.intake import read_work, single_submission
 from nmtkit.sandbox.runner import RunContext, Runner
 from nmtkit.sandbox.server import Server, fork_server
 
@@ -97,7 +97,9 @@ def own_attempt(request: pytest.FixtureRequest) -> Iterator[Attempt]:
     )
     assignment = course.assignment(request.path.stem.removeprefix("test_"))
     path = request.config.getoption("--submission") or assignment.reference
-    program = read_work(single_submission(path), assignment).program
+    if not path.is_file() or path.suffix.lower() not in (".ipynb", ".py"):
+        pytest.exit(f"--submission needs one notebook or Python file, and {path} is neither.", 4)
+    program = extract_file(path, assignment.functions)
     checks = checks_of([item for item in request.session.items if item.path == request.path])
     with fork_server(assignment, judges=1, device="cpu", secrets=[path]) as [connection]:
         context = RunContext(Server(connection), course.settings.limits, ruled_out(checks))

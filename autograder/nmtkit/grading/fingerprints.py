@@ -4,44 +4,27 @@ So a stale result is never reused, and a sound one is never called outdated.
 """
 
 import hashlib
-import sys
-from functools import cache, lru_cache
-from importlib.metadata import version
-from pathlib import Path
+from functools import cache
 
 import msgspec
 
-import nmtcourse
 import nmtkit
 from nmtkit.checks.dependencies import used_files
+from nmtkit.checks.fingerprints import cases_fingerprint, catalogue_fingerprint, digest, toml_table
 from nmtkit.course import Assignment
 from nmtkit.intake import Submission
 from nmtkit.results.result import Provenance
 
-_KIT = Path(nmtkit.__file__).parent
-_STUDENT_LIBRARY = Path(nmtcourse.__file__).parent
-_ENGINE = [
-    _STUDENT_LIBRARY,
-    *(_KIT / name for name in ("checks", "intake", "marking", "grading", "sandbox")),
-]
 
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:20]
-
-
-@cache
-def _engine_fingerprint() -> str:
-    paths = [path for folder in _ENGINE for path in sorted(folder.rglob("*.py"))]
-    used = [path for path in paths if not path.is_relative_to(_STUDENT_LIBRARY / "plots")]
-    sources = [path.read_bytes() for path in [*used, _KIT / "course/catalogue.py"]]
-    return digest(sources, nmtkit.__version__, version("torch"), sys.version_info[:2])
-
-
-def cases_fingerprint(assignment: Assignment, device: str) -> str:
-    """Of what decides the cases and their answers, apart from the seed."""
-    meanings = list(used_files(assignment).values())
-    return digest(_engine_fingerprint(), meanings, assignment.functions, device)
+def provenance(assignment: Assignment, submission: Submission, device: str = "cpu") -> Provenance:
+    """While this stays the same, so does the submission's result."""
+    return Provenance(
+        kit_version=nmtkit.__version__,
+        seed_fingerprint=seed_fingerprint(assignment.course.settings.seed),
+        checks_fingerprint=checks_fingerprint(assignment, device),
+        submission_hash=submission.digest(),
+        course_fingerprint=course_fingerprint(assignment),
+    )
 
 
 def seed_fingerprint(seed: int) -> str:
@@ -55,60 +38,43 @@ def _stretched(seed: str) -> str:
 
 
 def checks_fingerprint(assignment: Assignment, device: str) -> str:
-    """Of what decides a result, apart from the seed and the submission."""
+    """Of what decides a result, with its feedback, apart from the seed and the submission."""
     return digest(
+        course_fingerprint(assignment),
         cases_fingerprint(assignment, device),
         catalogue_fingerprint(assignment),
-        _question_prompts(assignment),
-        _marking_settings(assignment),
+        assignment.visibility(),
+        sorted(assignment.settings.show.items()),
+        sorted(assignment.settings.preload),
     )
 
 
-def catalogue_fingerprint(assignment: Assignment) -> str:
-    """The order of the mistakes counts, since the first that fits is named."""
-    entries = _toml(assignment.mistakes).items()
-    return digest([(id, msgspec.json.encode(entry, order="sorted")) for id, entry in entries])
+def course_fingerprint(assignment: Assignment) -> str:
+    """Of what the course decides about a score. It is the same under any kit, Python or torch.
+
+    Titles, dates, late penalties and the like are applied to results, and change none.
+    """
+    own, course = assignment.settings, assignment.course.settings
+    return digest(
+        sorted(used_files(assignment).values()),
+        catalogue_fingerprint(assignment, wording=False),
+        _question_prompts(assignment),
+        own.points,
+        sorted(own.prices.items()),
+        sorted(own.weights.items()),
+        _chosen(course.limits),
+        _chosen(course.marking),
+    )
+
+
+def _chosen(settings: msgspec.Struct) -> dict[str, object]:
+    """What differs from the defaults, so that a setting which a later kit adds does not count."""
+    values, defaults = map(msgspec.structs.asdict, (settings, type(settings)()))
+    return {name: values[name] for name in sorted(values) if values[name] != defaults[name]}
 
 
 def _question_prompts(assignment: Assignment) -> list[object]:
     """These find the answers in a notebook. A rubric and its points are read only when marking."""
-    questions = _toml(assignment.lesson_dir / "questions.toml").get("questions")
+    questions = toml_table(assignment.lesson_dir / "questions.toml").get("questions")
     tables = questions if isinstance(questions, list) else []
     return [(table.get("id"), table.get("prompt")) for table in tables if isinstance(table, dict)]
-
-
-def _marking_settings(assignment: Assignment) -> list[object]:
-    """Titles, dates, late penalties and the like are applied to results, and change none."""
-    own, course = assignment.settings, assignment.course.settings
-    return [
-        own.points,
-        assignment.visibility(),
-        sorted(own.show.items()),
-        sorted(own.preload),
-        sorted(own.prices.items()),
-        sorted(own.weights.items()),
-        course.limits,
-        course.marking,
-    ]
-
-
-def _toml(path: Path) -> dict[str, object]:
-    return _decoded(path.read_bytes()) if path.is_file() else {}
-
-
-@lru_cache(maxsize=64)
-def _decoded(content: bytes) -> dict[str, object]:
-    try:
-        return msgspec.toml.decode(content.decode("utf-8-sig"), type=dict[str, object])
-    except (UnicodeDecodeError, msgspec.DecodeError):  # Its reader will say what is wrong.
-        return {"unreadable": content}
-
-
-def provenance(assignment: Assignment, submission: Submission, device: str = "cpu") -> Provenance:
-    """While this stays the same, so does the submission's result."""
-    return Provenance(
-        kit_version=nmtkit.__version__,
-        seed_fingerprint=seed_fingerprint(assignment.course.settings.seed),
-        checks_fingerprint=checks_fingerprint(assignment, device),
-        submission_hash=submission.digest(),
-    )

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
+from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.outcomes import CheckOutcome, run_check
 from nmtkit.checks.runs import Run
 from nmtkit.course.catalogue import Mistake
-from nmtkit.grading.fingerprints import digest
 from nmtkit.marking.known import in_time
 from nmtkit.marking.search import Explanation, Match, Variants, explain
 from nmtkit.marking.symptoms import case_name, check_symptoms, leaves

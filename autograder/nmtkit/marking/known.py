@@ -4,12 +4,12 @@ import random
 from functools import lru_cache
 
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import combined, read_mistakes
-from nmtkit.grading.fingerprints import digest
 from nmtkit.marking.search import Variant, Variants
 from nmtkit.marking.symptoms import (
     CheckSymptoms,

@@ -140,6 +140,7 @@ class Provenance(Struct, frozen=True):
     seed_fingerprint: str
     checks_fingerprint: str  # Of the checks, solutions, points, limits, visibility and device.
     submission_hash: str
+    course_fingerprint: str = ""  # Of only what the course decides about a score. Since 0.3.
 
 
 class Result(Struct, frozen=True):

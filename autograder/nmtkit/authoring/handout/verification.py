@@ -75,7 +75,8 @@ def _public_faults(course: Course, job: Job) -> list[str]:
 
 def _hidden_faults(assignment: Assignment) -> list[str]:
     """Start as `grade` does, which tries the reference, unless these checks have passed before."""
-    from nmtkit.grading.fingerprints import checks_fingerprint, digest
+    from nmtkit.checks.fingerprints import digest
+    from nmtkit.grading.fingerprints import checks_fingerprint
     from nmtkit.grading.pool import require_gradable
 
     seed = str(assignment.course.settings.seed)
