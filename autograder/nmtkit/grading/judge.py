@@ -20,6 +20,7 @@ from nmtkit.files import cache_dir
 from nmtkit.grading.tasks import LEARN_MISTAKES, READY, Fault, JudgeSettings, blank_result
 from nmtkit.intake import NotReadableHere, Submission, passed_over_in, read_work
 from nmtkit.marking.grader import Grader
+from nmtkit.marking.handin import Handin
 from nmtkit.results.result import Result, Status
 from nmtkit.sandbox.confinement import die_with_parent
 from nmtkit.sandbox.errors import ServerLostError, machine_error_in
@@ -127,6 +128,7 @@ def _grade(grader: Grader, assignment: Assignment, submission: Submission, devic
         notes=(*work.notes, *graded.notes),
         flags=(*work.flags, *graded.flags),
         code=work.program.code(),
+        cells=Handin(work.document, work.beside, work.program).cells(graded.deductions),
         answers=work.answers,
         passed_over=work.passed_over,
         confinement=graded.confinement,

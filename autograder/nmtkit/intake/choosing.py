@@ -31,6 +31,7 @@ class Candidate:
     node: Node
     document: Document
     program: Program
+    beside: SideFiles
 
     @property
     def progress(self) -> int:
@@ -90,8 +91,9 @@ class Search:
             self.other_work[path] = other
         if self._attempts < limits.CANDIDATES and _may_define(code, self._assignment.functions):
             self._attempts += 1
-            program = extract(document, self._assignment.functions, self._beside(path, node))
-            if (candidate := Candidate(path, node, document, program)).is_this_assignments:
+            beside = self._beside(path, node)
+            program = extract(document, self._assignment.functions, beside)
+            if (candidate := Candidate(path, node, document, program, beside)).is_this_assignments:
                 self.candidates.append(candidate)
                 return
         self.unrelated.append(path)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from nmtcourse.checking.extraction import Program
-from nmtcourse.checking.extraction.documents import read_document
+from nmtcourse.checking.extraction.documents import Document, read_document
 from nmtcourse.checking.extraction.limits import FILE_BYTES
+from nmtcourse.checking.extraction.project import SideFiles
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.course.questions import read_questions
@@ -29,6 +30,8 @@ class Work:
     answers: dict[str, str]
     passed_over: tuple[PassedOver, ...]  # For the staff.
     flags: tuple[str, ...]  # Why a person should look.
+    document: Document  # With `beside`, what `program` was extracted from.
+    beside: SideFiles
 
 
 def read_work(submission: Submission, assignment: Assignment) -> Work:
@@ -51,7 +54,8 @@ def read_work(submission: Submission, assignment: Assignment) -> Work:
         answers |= read_answers(one.document, questions, one.node.read(FILE_BYTES))
     notes = list(_notes(search, assignment))
     chosen, passed_over = search.candidates[0], tuple(_passed_over(search, files, assignment))
-    return Work(chosen.path, chosen.program, notes, answers, passed_over, tuple(_flags(search)))
+    flags, origin = tuple(_flags(search)), (chosen.document, chosen.beside)
+    return Work(chosen.path, chosen.program, notes, answers, passed_over, flags, *origin)
 
 
 def only_work_in(submission: Submission, assignment: Assignment) -> str | None:

@@ -95,11 +95,27 @@ class CheckResult(Struct, frozen=True):
     diagnosis: Diagnosis | None = None  # Only on the first check that the mistake explains.
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, omit_defaults=True):
     """A line of the student's code."""
 
     cell: int | None  # None in a .py file.
     line: int
+    file: str = ""  # Empty for the file that was graded; else one of their modules beside it.
+
+
+class CodeCell(Struct, frozen=True):
+    """A whole cell of the student's, or a whole .py file. Its first line has the number 1."""
+
+    cell: int | None  # As in `Place`, and so is `file`.
+    text: str
+    file: str = ""
+
+
+class Fix(Struct, frozen=True):
+    """How a mechanical slip was mended, at the first of its deduction's places."""
+
+    before: str  # The student's line. Empty if a line was added.
+    after: str  # What took its place: none, one or several lines.
 
 
 Basis = Literal["mistake", "mend", "absent", "estimate"]
@@ -122,6 +138,7 @@ class Deduction(Struct, frozen=True):
     decided_by: str = ""  # The marker who gave its group this title and cost.
     basis: Basis = "mistake"  # An estimate holds the total, and has a `group`.
     places: tuple[Place, ...] = ()  # At most three.
+    fix: Fix | None = None  # Only for a mechanical slip. The fix of another mend is withheld.
 
 
 class WrittenMark(Struct, frozen=True):
@@ -164,6 +181,7 @@ class Result(Struct, frozen=True):
     written: tuple[WrittenMark, ...] = ()  # Filled from the marks files; empty in a stored record.
     doubts: tuple[str, ...] = ()  # Why it is not known which file counts. These hold the total.
     lost_questions: tuple[str, ...] = ()  # Whose cells are gone, so that no answer can be found.
+    cells: tuple[CodeCell, ...] = ()  # Those that the graded functions are in or need, in order.
 
     @property
     def score(self) -> float | None:
