@@ -2,7 +2,7 @@
 
 tree          folders and zips, read alike and within limits
 contents      where in a folder or a zip the assignment's functions are defined
-platforms     who is who in a Canvas, Moodle or Gradescope download
+identifying   who is who in a Canvas, Moodle or Gradescope download
 layout        whether a folder or a zip is one student's or holds several students
 names         a unique, safe name for each submission
 finding       paths -> submissions

@@ -11,7 +11,7 @@ from nmtcourse.checking.extraction.documents import read_document
 from nmtcourse.checking.extraction.limits import FILE_BYTES, MEGABYTE
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.intake import limits, platforms
+from nmtkit.intake import identifying, limits
 from nmtkit.intake.tree import OTTER_MARKER, Node, NotReadableHere, Walk, is_code, is_zip, open_zip
 
 Names = tuple[str, ...]  # A path, as the names of its parts.
@@ -96,7 +96,7 @@ class Scanner:
         for node, contents in inside.items():
             found.works += [] if node in attached else contents.works
             found.ignored += contents.ignored
-            found.lms_ids |= platforms.lms_ids(node) or contents.lms_ids
+            found.lms_ids |= identifying.lms_ids(node) or contents.lms_ids
         with suppress(InputError, NotReadableHere):
             for path, file in Walk(into_zips=False, with_clutter=True).files(folder.clutter()):
                 fits = allowance is None or allowance.take(file.size)

@@ -14,8 +14,9 @@ from nmtcourse.checking.extraction.limits import MEGABYTE
 from nmtcourse.checking.extraction.slicing import modules_in
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.intake import limits, names, platforms
+from nmtkit.intake import identifying, limits, names
 from nmtkit.intake.contents import Contents, Scanner, as_folder, defines, imported_among
+from nmtkit.intake.identifying import FileGroup
 from nmtkit.intake.layout import (
     MOST_VERSIONS,
     Decision,
@@ -24,7 +25,6 @@ from nmtkit.intake.layout import (
     decide_in_class,
     doubt,
 )
-from nmtkit.intake.platforms import Student
 from nmtkit.intake.submission import Part, Store, Submission
 from nmtkit.intake.tree import (
     COURSE_PACKAGES,
@@ -36,6 +36,7 @@ from nmtkit.intake.tree import (
     OnDisk,
     printable,
 )
+from nmtkit.platforms.gradescope_export import EXPORT_METADATA, ExportRecord
 from nmtkit.results.result import PassedOver
 
 # A student's own folder has these, from the handout or from exporting.
@@ -116,7 +117,7 @@ class _Finder:
         self._reads_lms_names = True
 
     def add_given(self) -> None:
-        students, rest = platforms.identify([*self._given], self._known.canvas_ids)
+        students, rest = identifying.identify([*self._given], self._known.canvas_ids)
         for student in students:
             self._add(student, _Place(_parent(student.nodes[0][1])))
         for node in self._given:
@@ -135,11 +136,11 @@ class _Finder:
         )
 
     def _add_path(self, node: OnDisk, place: _Place) -> None:
-        student, layout = Student(node.stem, [(node.name, node)]), self._known.layout
+        student, layout = FileGroup(node.stem, [(node.name, node)]), self._known.layout
         if not _is_container(node):
             self._add(student, place, self._modules_beside(node))
         elif node.name in (records := self._export_records(node.path.parent)):
-            student.identity = platforms.gradescope_identity(node.name, records[node.name])
+            student.identity = identifying.gradescope_identity(records[node.name])
             self._add(student, place)
         elif layout:
             self._add_container(node, place, Decision(layout is Layout.STUDENT), layout)
@@ -175,7 +176,7 @@ class _Finder:
                     inside = self._doubting(place, node, decision).inside(node)
                     self._add_class(folder, inside, layout)
                     return
-        self._add(Student(node.stem, [(node.name, node)]), self._doubting(place, node, decision))
+        self._add(FileGroup(node.stem, [(node.name, node)]), self._doubting(place, node, decision))
 
     def _is_one_students(self, node: Node, decision: Decision) -> bool:
         contents = self._scanner.contents(node)
@@ -199,7 +200,7 @@ class _Finder:
         entries = folder.children()
         rest = [n for n in entries if not (isinstance(n, OnDisk) and n.path in self._given_paths)]
         if self._reads_lms_names:
-            students, rest = platforms.identify(rest, self._known.canvas_ids)
+            students, rest = identifying.identify(rest, self._known.canvas_ids)
             for student in students:
                 self._add(student, place)
         has_nothing_else = len(rest) == len(entries)
@@ -252,7 +253,7 @@ class _Finder:
     def _pass_over(self, place: _Place, path: str, reason: str) -> None:
         self.passed_over.append(PassedOver(f"{place.path}/{path}", reason))
 
-    def _add(self, student: Student, place: _Place, modules: tuple[Part, ...] = ()) -> None:
+    def _add(self, student: FileGroup, place: _Place, modules: tuple[Part, ...] = ()) -> None:
         first = student.nodes[0][1] if student.nodes else None
         source = f"{place.path}/{first.name if first else student.name}"
         identity = msgspec.structs.replace(student.identity, source=source, doubts=place.doubts)
@@ -292,10 +293,10 @@ def _is_container(node: Node) -> bool:
     return node.is_folder or node.suffix == ".zip"
 
 
-def _export_records(folder: Path) -> dict[str, str]:
+def _export_records(folder: Path) -> dict[str, ExportRecord]:
     """If the folder is Gradescope's export, its record of each submission."""
-    metadata = folder / platforms.GRADESCOPE_METADATA
-    return platforms.gradescope_records(OnDisk(metadata)) if metadata.is_file() else {}
+    metadata = folder / EXPORT_METADATA
+    return identifying.export_records(OnDisk(metadata)) if metadata.is_file() else {}
 
 
 def _is_package(node: Node) -> bool:
@@ -304,14 +305,14 @@ def _is_package(node: Node) -> bool:
     return False
 
 
-def _by_name(entries: list[Node]) -> Iterator[Student]:
+def _by_name(entries: list[Node]) -> Iterator[FileGroup]:
     """A student for each entry, except that `sam.pdf` goes with `sam.ipynb`."""
     gradable = {node for node in entries if node.is_folder or node.suffix in WORK_SUFFIXES}
-    by_stem: dict[str, Student] = {}
+    by_stem: dict[str, FileGroup] = {}
     students = []
     for node in sorted(entries, key=lambda node: (node not in gradable, node.suffix != ".ipynb")):
         if node in gradable or node.stem not in by_stem:
-            students.append(Student(node.stem))
+            students.append(FileGroup(node.stem))
             by_stem[node.stem] = students[-1]
         by_stem[node.stem].nodes.append((node.name, node))
     yield from sorted(students, key=lambda student: student.name)

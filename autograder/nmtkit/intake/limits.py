@@ -12,6 +12,7 @@ CANDIDATES = 20  # Files that are tried, of those that mention a graded function
 
 CLASS_FILES = 500_000
 CLASS_UNPACKED_BYTES = 20_000 * MEGABYTE
+EXPORT_METADATA_BYTES = 2_000 * MEGABYTE
 BYTES_PER_ENTRY = 10_000  # What looking at one member of a zip counts as, even an empty one.
 
 

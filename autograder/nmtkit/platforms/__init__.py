@@ -1,0 +1,1 @@
+"""Canvas, Moodle and Gradescope: the files of each, to and from plain records."""
