@@ -49,7 +49,7 @@ def _course_files(assignment: Assignment) -> Files:
 def _is_needed(path: Path, assignment: Assignment) -> bool:
     course = assignment.course
     for other in course.assignments:
-        if path in (other.hidden_tests, other.reference, other.mistakes):
+        if path in (other.hidden_tests, other.reference, other.mistakes, *other.frozen):
             return other.name == assignment.name
     settings = course.assignments_dir / "course.toml", assignment.lesson_dir / "questions.toml"
     is_shared = path.is_relative_to(course.graders_dir) or path.parent == course.solutions_dir

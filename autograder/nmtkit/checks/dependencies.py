@@ -39,6 +39,11 @@ def used_files(assignment: Assignment) -> dict[Path, str]:
     return dict(sorted(used.items()))
 
 
+def meaning(path: Path) -> str:
+    """A hash of the code in this file, apart from its comments, layout and docstrings."""
+    return _read(path.read_bytes()).meaning
+
+
 def _taught_modules(assignment: Assignment) -> Iterator[Path]:
     """The course's library modules that the lesson imports: a student's functions may use them."""
     course = assignment.course

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,8 +11,10 @@ import msgspec
 
 import nmtcourse
 import nmtkit
-from nmtkit.checks.dependencies import used_files
+from nmtcourse.errors import InputError
+from nmtkit.checks.dependencies import meaning, used_files
 from nmtkit.course import Assignment
+from nmtkit.course.catalogue import read_catalogue
 
 # The folders that cannot change a result. All others count, so a new or renamed one does too.
 _NOT_ENGINE = {
@@ -53,7 +56,16 @@ def catalogue_fingerprint(assignment: Assignment, *, wording: bool = True) -> st
         if isinstance(entry, dict) and not wording:
             entry = {key: entry[key] for key in entry.keys() - {"name", "nudge"}}
         entries.append((id, msgspec.json.encode(entry, order="sorted")))
-    return digest(entries)
+    return digest(entries, *_what_is_edited(assignment))
+
+
+def _what_is_edited(assignment: Assignment) -> list[str]:
+    """Empty while every entry edits the reference's own code, so freezing it changes nothing."""
+    found = [meaning(path) for path in assignment.frozen]
+    with suppress(OSError, InputError):  # Their readers will say what is wrong.
+        found = [each for each in found if each != meaning(assignment.reference)]
+        found += read_catalogue(assignment).set_aside
+    return found
 
 
 def toml_table(path: Path) -> dict[str, object]:

@@ -1,8 +1,14 @@
-"""The catalogue of mistakes: each is a small change to the reference, with a hint and a price."""
+"""The catalogue of mistakes: each is a small change to a right solution, with a hint and a price.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+An entry edits the first frozen solution that has its texts, or else the reference. So the reference
+can be rewritten freely. An entry that fits none of them is set aside, and stops nothing.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import permutations
+from pathlib import Path
 
 import msgspec
 
@@ -10,11 +16,11 @@ from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.course.settings import Severity
 
-# (text that occurs once in the reference, what replaces it)
+# (text that occurs once in the solution, what replaces it)
 Edits = tuple[tuple[str, str], ...]
 
 
-class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+class _Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     function: str
     name: str
     nudge: str
@@ -25,6 +31,10 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     includes: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
 
+    @property
+    def ways(self) -> tuple[Edits, ...]:
+        return self.edits, *self.variants
+
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
@@ -32,77 +42,125 @@ class Mistake:
     function: str
     name: str
     nudge: str
-    severity: Severity | None  # Catalogues from release 0.1 give none.
+    severity: Severity | None  # Without one, it costs the checks that it fails.
     edits: tuple[Edits, ...]  # For each way of making the mistake.
     sources: list[str]  # The whole wrong module, for each of those ways.
     undo: str  # An expression of `result` that takes a slip of form out of it.
     includes: tuple[str, ...]  # Mistakes that follow from this one, and are not charged beside it.
     only: tuple[str, ...]  # If given, the only checks of its function that it may fail.
+    solution: str = ""  # The right module that the edits apply to.
 
     @property
     def source(self) -> str:
         return self.sources[0]
 
 
-def read_mistakes(assignment: Assignment) -> list[Mistake]:
-    path = assignment.mistakes
-    if not path.exists():
-        return []
+@dataclass
+class Catalogue:
+    ids: list[str]  # Of every entry, whether it fits or not.
+    mistakes: list[Mistake] = field(default_factory=list)
+    set_aside: dict[str, str] = field(default_factory=dict)  # Why an entry, or a part of it, is.
+
+
+def read_solution(path: Path) -> str:
     try:
-        entries = msgspec.toml.decode(path.read_text("utf-8-sig"), type=dict[str, _Entry])
-    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        return path.read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path} cannot be used: {error}") from error
-    reference = assignment.reference.read_text("utf-8-sig")
-    mistakes = []
+
+
+def solutions_to_edit(assignment: Assignment) -> list[str]:
+    """The frozen solutions and then the reference, each text once."""
+    return list(dict.fromkeys(map(read_solution, [*assignment.frozen, assignment.reference])))
+
+
+def read_catalogue(assignment: Assignment, outdated: Collection[str] = ()) -> Catalogue:
+    """outdated: the texts of frozen solutions that are no longer right, and so are not edited."""
+    entries = _read_entries(assignment.mistakes)
+    solutions = [text for text in solutions_to_edit(assignment) if text not in outdated]
+    catalogue = Catalogue(list(entries))
     for id, entry in entries.items():
-        try:
-            _require_known_names(entry, assignment.functions, entries)
-            mistakes.append(_mistake(id, entry, reference))
-        except InputError as error:
-            raise InputError(f"{path}: [{id}] {error}") from None
-    return mistakes
-
-
-def combined(reference: str, mistakes: Sequence[Edits]) -> str | None:
-    """The reference with all of these mistakes; None if they change the same text."""
-    for order in permutations(mistakes):
-        try:
-            source = _edited(reference, tuple(edit for edits in order for edit in edits))
-            compile(source, "<mistakes>", "exec")
-        except (InputError, SyntaxError):
+        if entry.function not in assignment.functions:
+            catalogue.set_aside[id] = f"It is about {entry.function}, which is not graded."
             continue
-        return source
+        solution = _best_fit(entry, solutions)
+        sources = {edits: _edited(solution, edits) for edits in entry.ways}
+        fitting = {edits: source for edits, source in sources.items() if source is not None}
+        if fitting:
+            catalogue.mistakes.append(_mistake(id, entry, solution, fitting))
+        if reason := _what_does_not_fit(entry, solution, entries):
+            catalogue.set_aside[id] = reason
+    return catalogue
+
+
+def read_mistakes(assignment: Assignment, outdated: Collection[str] = ()) -> list[Mistake]:
+    return read_catalogue(assignment, outdated).mistakes
+
+
+def combined(solution: str, mistakes: Sequence[Edits]) -> str | None:
+    """The solution with all of these mistakes; None if they change the same text."""
+    for order in permutations(mistakes):
+        source = _edited(solution, tuple(edit for edits in order for edit in edits))
+        if source is not None and _is_python(source):
+            return source
     return None
 
 
-def _require_known_names(entry: _Entry, functions: list[str], entries: dict[str, _Entry]) -> None:
-    if entry.function not in functions:
-        raise InputError(f"is about {entry.function}, which is not a graded function.")
-    for other in entry.includes:
-        if other not in entries:
-            raise InputError(f"includes {other}, which is not in the catalogue.")
+def _read_entries(path: Path) -> dict[str, _Entry]:
+    try:
+        return _decoded(path.read_text("utf-8-sig")) if path.exists() else {}
+    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        raise InputError(f"{path} cannot be used: {error}") from error
 
 
-def _mistake(id: str, entry: _Entry, reference: str) -> Mistake:
-    ways = (entry.edits, *entry.variants)
-    sources = [_edited(reference, edits) for edits in ways]
+@lru_cache(maxsize=16)
+def _decoded(text: str) -> dict[str, _Entry]:
+    return msgspec.toml.decode(text, type=dict[str, _Entry])
+
+
+def _best_fit(entry: _Entry, solutions: list[str]) -> str:
+    """The first of those in which the most ways of making the mistake apply."""
+    return min(solutions, key=lambda text: sum(_edited(text, way) is None for way in entry.ways))
+
+
+def _mistake(id: str, entry: _Entry, solution: str, sources: dict[Edits, str]) -> Mistake:
     return Mistake(
         id=id,
         function=entry.function,
         name=entry.name,
         nudge=entry.nudge,
         severity=entry.severity,
-        edits=ways,
-        sources=sources,
+        edits=tuple(sources),
+        sources=list(sources.values()),
         undo=entry.undo,
         includes=entry.includes,
         only=entry.only,
+        solution=solution,
     )
 
 
-def _edited(source: str, edits: Edits) -> str:
+def _what_does_not_fit(entry: _Entry, solution: str, ids: Collection[str]) -> str:
+    unfit = [way for way in entry.ways if _edited(solution, way) is None]
+    if unfit:
+        way = unfit[0]
+        old = next(way[n][0] for n in range(len(way)) if _edited(solution, way[: n + 1]) is None)
+        part = "It" if len(unfit) == len(entry.ways) else "One of its variants"
+        return f"{part} edits {old!r}, which the solution does not have exactly once."
+    unknown = [other for other in entry.includes if other not in ids]
+    return f"Its `includes` names {unknown[0]}, which is no entry." if unknown else ""
+
+
+def _edited(source: str, edits: Edits) -> str | None:
     for old, new in edits:
-        if (count := source.count(old)) != 1:
-            raise InputError(f"edits {old!r}, which the reference has {count} times.")
+        if source.count(old) != 1:
+            return None
         source = source.replace(old, new)
     return source
+
+
+def _is_python(source: str) -> bool:
+    try:
+        compile(source, "<mistakes>", "exec")
+    except SyntaxError:
+        return False
+    return True

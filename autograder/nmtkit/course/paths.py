@@ -152,6 +152,15 @@ class Assignment:
         return self.course.solutions_dir / "mistakes" / f"{self.name}.toml"
 
     @property
+    def frozen_dir(self) -> Path:
+        return self.course.solutions_dir / "frozen" / self.name
+
+    @property
+    def frozen(self) -> list[Path]:
+        """Right solutions for the catalogue to edit. They are text, so no formatter sees them."""
+        return sorted(self.frozen_dir.glob("[!._]*.txt"))
+
+    @property
     def alternatives(self) -> list[Path]:
         """Other right solutions."""
         return sorted((self.course.solutions_dir / "alternatives" / self.name).glob("[!_]*.py"))

@@ -52,7 +52,7 @@ def with_points_of_checks(
 
 
 def _is_written_out(trials: Trials, trial: Trial) -> bool:
-    reference = extract_source(trials.known.reference, trials.assignment.functions)
+    reference = extract_source(trials.known.solution(trial.function), trials.assignment.functions)
     code = trial.program.code_of(trial.function)
     return is_written_out(code, reference.code_of(trial.function))
 

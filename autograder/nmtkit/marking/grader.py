@@ -35,7 +35,7 @@ class Grader:
         self._context = context
         self._key = AnswerKey(assignment, context)
         known = KnownMistakes(assignment, suite, context, self._key)
-        require_known_prices(assignment, known.mistakes)
+        require_known_prices(assignment)
         points = points_by_check(assignment, suite.checks)
         self._trials = Trials(assignment, suite, context, self._key, known, points)
         self._key_is_complete = False

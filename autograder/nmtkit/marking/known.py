@@ -9,7 +9,7 @@ from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
-from nmtkit.course.catalogue import combined, read_mistakes
+from nmtkit.course.catalogue import combined, read_mistakes, solutions_to_edit
 from nmtkit.marking.search import Variant, Variants
 from nmtkit.marking.symptoms import (
     CheckSymptoms,
@@ -40,7 +40,8 @@ class KnownMistakes:
     def __init__(
         self, assignment: Assignment, suite: Suite, context: RunContext, key: AnswerKey
     ) -> None:
-        self.mistakes = read_mistakes(assignment)
+        self._assignment = assignment
+        self._solutions = solutions_to_edit(assignment)
         self.reference = assignment.reference.read_text("utf-8-sig")
         self.runner = Runner(context, key.reference.program)
         self._suite = suite
@@ -51,9 +52,17 @@ class KnownMistakes:
         self._check_symptoms = lru_cache(_REMEMBERED)(self._run_check)
         self.source = lru_cache(_REMEMBERED)(self._source)
 
+    def solution(self, function: str) -> str:
+        """A module in which `function` is right. Rewriting the reference does not change it."""
+        return next(text for text in self._solutions if self._is_right(function, text))
+
+    def _is_right(self, function: str, solution: str) -> bool:
+        return solution == self.reference or not self._symptoms(function, solution)
+
     def variants(self, function: str) -> list[Variant]:
         if function not in self._variants:
-            own = [mistake for mistake in self.mistakes if mistake.function == function]
+            outdated = [text for text in self._solutions if not self._is_right(function, text)]
+            own = [m for m in read_mistakes(self._assignment, outdated) if m.function == function]
             sources = [source for mistake in own for source in mistake.sources]
             random.shuffle(sources)  # Another order in each judge, so that they share the work.
             found = {source: self._symptoms(function, source) for source in sources}
@@ -83,7 +92,9 @@ class KnownMistakes:
         return self._symptoms(variants[0].mistake.function, source) if source else None
 
     def _source(self, variants: Variants) -> str | None:
-        return combined(self.reference, [variant.edits for variant in variants])
+        solutions = {variant.mistake.solution for variant in variants} or {self.reference}
+        edits = [variant.edits for variant in variants]
+        return combined(min(solutions), edits) if len(solutions) == 1 else None
 
     def _attempt(self, source: str) -> Attempt:
         return Attempt(self.runner, self._key, source, self._needs_right_values)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nmtcourse.errors import InputError
 from nmtkit.checks.plugin import Check
 from nmtkit.course import Assignment
-from nmtkit.course.catalogue import Mistake
+from nmtkit.course.catalogue import Mistake, read_catalogue
 from nmtkit.course.settings import Severity
 
 # Markers take about twice the usual share from a function that is worth this part of the
@@ -36,8 +36,8 @@ def mistake_price(assignment: Assignment, mistake: Mistake) -> float | None:
     return price
 
 
-def require_known_prices(assignment: Assignment, mistakes: list[Mistake]) -> None:
-    if unknown := set(assignment.settings.prices) - {mistake.id for mistake in mistakes}:
+def require_known_prices(assignment: Assignment) -> None:
+    if unknown := set(assignment.settings.prices) - set(read_catalogue(assignment).ids):
         raise InputError(
             f"`prices` in course.toml names no mistake of {assignment.mistakes.name}: "
             f"{', '.join(sorted(unknown))}."

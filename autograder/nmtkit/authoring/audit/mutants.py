@@ -13,6 +13,7 @@ from nmtkit.authoring.audit.mutation import Mutant, mutants_of
 from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.authoring.audit.surprises import surprises
 from nmtkit.course import Assignment
+from nmtkit.course.catalogue import solutions_to_edit
 from nmtkit.results.result import Status
 
 FORMAT = 1
@@ -70,7 +71,7 @@ class MutantReport:
 def audit_mutants(assignment: Assignment, jobs: int = 1) -> MutantReport:
     """Grade every mutant as a submission, and hold the survivors against their reasons."""
     reasons = read_reasons(assignment)
-    reference = assignment.reference.read_text(encoding="utf-8-sig")
+    reference = solutions_to_edit(assignment)[0]
     mutants = mutants_of(reference)
     baseline, *results = grade_sources(assignment, [reference, *(m.source for m in mutants)], jobs)
 

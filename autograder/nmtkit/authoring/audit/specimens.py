@@ -65,15 +65,15 @@ def sampled_pairs(assignment: Assignment) -> list[Specimen]:
     if not assignment.prices_mistakes:
         return []
     chance = random.Random(assignment.course.settings.seed)
-    reference = assignment.reference.read_text(encoding="utf-8-sig")
-    pairs = list(combinations(read_mistakes(assignment), 2))
+    mistakes = read_mistakes(assignment)
+    pairs = [(a, b) for a, b in combinations(mistakes, 2) if a.solution == b.solution]
     chance.shuffle(pairs)
     room = {True: _PAIRS_FOR_EACH_SEED * 3 // 4, False: _PAIRS_FOR_EACH_SEED // 4}
     found = []
     for pair in pairs:
         in_one_function = pair[0].function == pair[1].function
         ways = [chance.choice(mistake.edits) for mistake in pair]
-        if room[in_one_function] and (source := combined(reference, ways)):
+        if room[in_one_function] and (source := combined(pair[0].solution, ways)):
             room[in_one_function] -= 1
             ids = tuple(mistake.id for mistake in pair)
             misses = partial(_overcharged, assignment, pair)
