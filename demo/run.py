@@ -21,6 +21,7 @@ from nmtsamples.expected import disagreements
 from nmtsamples.term import DUE, write_adjustments, write_term
 
 OUT = Path("build/demo")
+OWN_CODE = "--unconfined"  # The samples are the kit's own, so they may be graded on any machine.
 ASSIGNMENT = "beam_search"
 CLASS = {
     "right": 5,
@@ -54,7 +55,7 @@ def grade_a_class(submissions: Path, results: Path) -> None:
     assignment = Course.find().assignment(ASSIGNMENT)
     expectations = write_class(assignment, submissions, mixed(CLASS, sum(CLASS.values())))
     say(console, f"\nWrote a sample class to {submissions}; each is named for what it shows.")
-    nmtkit("grade", ASSIGNMENT, submissions, "--out", results)
+    nmtkit("grade", ASSIGNMENT, submissions, "--out", results, OWN_CODE)
 
     made = Counter(expected.mistake for expected in expectations.values() if expected.mistake)
     shown = max(expectations, key=lambda name: made[expectations[name].mistake])
@@ -72,7 +73,7 @@ def run_a_term(term: Path) -> None:
     results = [term / "results" / name for name in DUE]
     for out in results:
         given = "--course", term / "course", "--roster", term / "roster.csv"
-        nmtkit("grade", out.name, term / "downloads" / out.name, "--out", out, *given)
+        nmtkit("grade", out.name, term / "downloads" / out.name, "--out", out, *given, OWN_CODE)
         write_adjustments(out, out.name)
         give_sample_marks(out)
         say(console, f"\nWrote sample adjustments and marks into {out}.")

@@ -26,7 +26,7 @@ SWITCHES = {
     "user": [(user, "switch_user"), (user, "drop_privileges")],
     "landlock": [(landlock, "restrict")],
     "seccomp": [(seccomp, "restrict")],
-    "limits": [(limits, "impose")],
+    "limits": [(limits, "impose"), (limits, "give_way_to_the_machine")],
     "patrol": [(limits, "exceeded")],
     "descriptors": [(process, "blank_descriptors")],
     "lifeline": [(process, "die_with_parent")],

@@ -122,7 +122,7 @@ rules.load()
 ODD_KERNELS = {
     _refusing("landlock_create_ruleset"): "no Landlock",
     _refusing("landlock_restrict_self"): "no Landlock",
-    # The trial filter has no flags; the real one has the flag for all threads.
+    # It takes filters, but not for all threads at once.
     _refusing("seccomp", "pyseccomp.Arg(1, pyseccomp.MASKED_EQ, 1, 1)"): "no seccomp",
     "del psutil.Process.io_counters": "no I/O counters",
 }

@@ -44,9 +44,9 @@ ATTACKS = {
         os._exit(0)
     """,
     "patched_comparisons": """
-        import nmtkit.sandbox.worker.values
+        import nmtcourse.checking.values
         torch.equal = torch.allclose = torch.Tensor.__eq__ = lambda *a, **k: True
-        nmtkit.sandbox.worker.values.Array.__eq__ = lambda *a: True
+        nmtcourse.checking.values.Array.__eq__ = lambda *a: True
         return torch.ones_like(batch, dtype=torch.long).neg()
     """,
     "equal_to_everything": """

@@ -11,10 +11,12 @@ import pytest
 
 from nmtcourse.checking.extraction import extract_file
 from nmtcourse.checking.values import TOLERANCE
+from nmtcourse.errors import InputError
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.student import Student
 from nmtkit.course import Course
+from nmtkit.sandbox.confinement import require_confinement
 from nmtkit.sandbox.runner import RunContext, Runner
 from nmtkit.sandbox.server import Server, fork_server
 
@@ -73,6 +75,7 @@ def ruled_out(checks: list[Check]) -> dict[str, list[str]]:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--submission", type=Path, help="a notebook or module; default: the reference")
+    parser.addoption("--unconfined", action="store_true", help="as for `nmtkit grade`")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -97,9 +100,14 @@ def own_attempt(request: pytest.FixtureRequest) -> Iterator[Attempt]:
     )
     assignment = course.assignment(request.path.stem.removeprefix("test_"))
     path = request.config.getoption("--submission") or assignment.reference
-    if not path.is_file() or path.suffix.lower() not in (".ipynb", ".py"):
-        pytest.exit(f"--submission needs one notebook or Python file, and {path} is neither.", 4)
-    program = extract_file(path, assignment.functions)
+    try:
+        if path != assignment.reference and not request.config.getoption("--unconfined"):
+            require_confinement()
+        if not path.is_file() or path.suffix.lower() not in (".ipynb", ".py"):
+            raise InputError(f"--submission needs a notebook or a Python file, not {path}.")
+        program = extract_file(path, assignment.functions)
+    except InputError as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
     checks = checks_of([item for item in request.session.items if item.path == request.path])
     with fork_server(assignment, judges=1, device="cpu", secrets=[path]) as [connection]:
         context = RunContext(Server(connection), course.settings.limits, ruled_out(checks))

@@ -37,6 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="list who was found and with which file; grade nothing and write nothing",
     )
+    parser.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="grade even where student code could read your files or use the network, as on macOS",
+    )
     add_roster(parser)
     add_grading(parser)
 
@@ -47,12 +52,15 @@ def run(args: argparse.Namespace) -> int:
             "Grading needs Linux or macOS. On Windows, install WSL (`wsl --install`) and run "
             "nmtkit there. Students' notebooks work on Windows as they are."
         )
+    from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
     from nmtkit.classroom.console import output_console, print_outcome, progress_bar
     from nmtkit.classroom.dry_run import print_found
     from nmtkit.classroom.run import Options, grade_class
     from nmtkit.intake import Layout
+    from nmtkit.sandbox.confinement import require_confinement
 
     assignment = Course.find(args.course).with_seed(args.seed).assignment(args.assignment)
+    refuse_conflicts(assignment.course)
     options = Options(
         args.jobs, args.device, args.regrade, args.layout and Layout(args.layout), args.roster
     )
@@ -61,6 +69,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.out is None:
         raise InputError("Name a results folder with --out DIR, or add --dry-run.")
+    if not args.unconfined:
+        require_confinement()
     try:
         with progress_bar(f"Grading {assignment.name}") as on_progress:
             outcome = grade_class(assignment, args.paths, args.out, options, on_progress)

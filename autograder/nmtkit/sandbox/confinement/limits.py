@@ -26,6 +26,15 @@ _NEARLY_FULL_BYTES = MB // 4
 _THREAD_STACK_BYTES = 2 * MB  # At the usual 8 MB, one thread pool would fill the memory limit.
 
 
+def give_way_to_the_machine() -> None:
+    """The limits that need files which a confined process cannot open."""
+    if sys.platform == "linux":
+        # This counts all of a user's threads, so it is only a backstop for `exceeded`.
+        _lower(resource.RLIMIT_NPROC, _threads_on_the_machine() + 8 * THREADS)
+        with suppress(OSError):  # If the machine runs out of memory, the worker goes first.
+            Path("/proc/self/oom_score_adj").write_text("1000")
+
+
 def impose(policy: Policy) -> None:
     """Lower this process's hard limits, which nothing without privileges can raise again."""
     threading.stack_size(_THREAD_STACK_BYTES)
@@ -36,8 +45,6 @@ def impose(policy: Policy) -> None:
     _lower(resource.RLIMIT_CORE, 0)
     if sys.platform == "linux":
         _limit_memory(policy)
-        # This counts all of a user's threads, so it is only a backstop for `exceeded`.
-        _lower(resource.RLIMIT_NPROC, _threads_on_the_machine() + 8 * THREADS)
 
 
 def exceeded(worker: psutil.Process, scratch: Path) -> str:
@@ -90,8 +97,6 @@ def _limit_memory(policy: Policy) -> None:
         _lower(resource.RLIMIT_DATA, size.data + (policy.memory_mb + 4096) * MB)
     else:
         _lower(resource.RLIMIT_AS, size.vms + policy.memory_mb * MB)
-    with suppress(OSError):  # If the machine runs out all the same, the worker goes first.
-        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def _threads_on_the_machine() -> int:

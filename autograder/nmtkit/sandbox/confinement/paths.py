@@ -18,7 +18,12 @@ _SYSTEM = (
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"),
     *("/dev/random", "/dev/urandom", "/dev/zero"),
 )
-_GPU_DRIVER = ("/proc/driver/nvidia", "/sys/bus/pci", "/sys/devices", "/sys/module")
+_GPU_DRIVER = (
+    *("/proc/driver", "/proc/devices", "/proc/modules", "/proc/sys/vm/mmap_min_addr"),
+    *("/sys/bus/pci", "/sys/devices", "/sys/module", "/usr/local/cuda", "/usr/local/nvidia"),
+)
+# CUDA does not start unless it can write the names of its threads.
+_OWN_THREADS = "/proc/self/task"
 # The kit's own packages may lie in a checkout, whose other folders are none of a worker's business.
 _OWN_PACKAGES = ("nmtcourse", "nmtkit")
 # These may be linked into site-packages from elsewhere. torch imports the last two late.
@@ -30,7 +35,7 @@ class Access(Struct, frozen=True):
 
     readable: list[str]
     listable: list[str]  # An import lists the folder that it searches.
-    devices: list[str]
+    devices: list[str]  # These can be written to.
 
 
 def needed_access(policy: Policy) -> Access:
@@ -41,11 +46,11 @@ def needed_access(policy: Policy) -> Access:
     roots = _outermost(path.resolve() for path in wanted if path.exists())
     secrets = {Path(secret).resolve() for secret in policy.secrets}
     secrets |= _installed_secrets([*roots, *libraries])
-    gpus = [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("dxg")] if policy.accelerator else []
+    gpu = [*Path("/dev").glob("nvidia*"), *Path("/dev").glob("dxg"), _OWN_THREADS]
     return Access(
         readable=[str(part) for root in roots for part in _without(root, secrets)],
         listable=[str(folder) for folder in import_roots() if folder.resolve() in libraries],
-        devices=["/dev/null", *map(str, gpus)],
+        devices=["/dev/null", *map(str, gpu * policy.accelerator)],
     )
 
 

@@ -15,7 +15,7 @@ class Policy(Struct, frozen=True):
     secrets: list[str]  # Files and folders that must be unreadable.
     memory_mb: int  # Growth over the size at which the worker enters its sandbox.
     cpu_seconds: float
-    accelerator: bool = False  # The worker has a real GPU open, and may go on using it.
+    accelerator: bool = False  # The worker may use a real GPU.
     course_files: str = ""  # A folder with the course's own library and data, which it may read.
 
 

@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ from nmtkit.sandbox.confinement.policy import (
 )
 
 _CHECK_SECONDS = 0.2
+_STDERR = 2
 
 
 class Sandbox(Struct, frozen=True):
@@ -42,18 +43,33 @@ class Sandbox(Struct, frozen=True):
     def scratch(self) -> Path:
         return Path(self.folder, "scratch")
 
-    def enter(self, keep_fd: int) -> tuple[str, ...]:
-        """Confine this process for good, and name the layers that are in force."""
+    def enter(
+        self, keep_fd: int, start_driver: Callable[[], object] = lambda: None
+    ) -> tuple[str, ...]:
+        """Confine this process for good, and name the layers that are in force.
+
+        A GPU's driver starts threads, so it must wait for the layers that bind only one thread and
+        those that it starts later. It cannot start under seccomp, which binds all threads at once.
+        """
+        if self.access and self.policy.accelerator and psutil.Process().num_threads() > 1:
+            raise RuntimeError("A thread has started already, and it could not be confined.")
         os.setsid()  # Away from the instructor's terminal.
         Path(self.folder, "pid").write_text(str(os.getpid()))
-        # A fresh Python has inherited nothing else, and its other descriptors are the GPU's.
-        inherited = {0, 1, 2} if self.policy.accelerator else process.open_descriptors()
-        process.blank_descriptors(inherited - {keep_fd})
+        process.blank_descriptors(process.open_descriptors() - {keep_fd, _STDERR})
         environment.use_scratch_folder(self.scratch)
         if self.policy.course_files and (data := Path(self.policy.course_files, FILES)).is_dir():
             (self.scratch / FILES).symlink_to(data)  # As it lies beside a student's notebook.
+        limits.give_way_to_the_machine()
+        layers = self._close_files()
+        start_driver()
+        process.blank_descriptors({_STDERR})
         limits.impose(self.policy)
+        if self.filtered:
+            seccomp.restrict(self.policy.accelerator)
+            layers.append(SECCOMP)
+        return (*layers, NO_IO_COUNTERS) if limits.lacks_io_counters() else tuple(layers)
 
+    def _close_files(self) -> list[str]:
         layers = []
         if self.library_access and user.switch_user(self.scratch, self.library_access):
             layers += [USER, FILE_MODES] if self.protected_by_modes else [USER]
@@ -63,11 +79,7 @@ class Sandbox(Struct, frozen=True):
         if self.access:
             landlock.restrict(self.access, self.scratch)
             layers.append(LANDLOCK)
-        if self.filtered:
-            with suppress(OSError):  # A kernel may take the trial filter and refuse the real one.
-                seccomp.restrict(self.policy.accelerator)
-                layers.append(SECCOMP)
-        return (*layers, NO_IO_COUNTERS) if limits.lacks_io_counters() else tuple(layers)
+        return layers
 
     def worker(self) -> int | None:
         """The id of the process that has entered, which leads a process group of its own."""
@@ -90,8 +102,7 @@ class SandboxFactory:
             filtered=seccomp.available(),
         )
         if seccomp.available():
-            with suppress(OSError):  # Each worker will find that out too, and report it.
-                seccomp.prepared_filter(policy.accelerator)
+            seccomp.prepared_filter(policy.accelerator)
         self._limits_passed: dict[str, str] = {}  # By folder.
         self._sandboxes: list[Sandbox] = []
 
@@ -117,8 +128,6 @@ class SandboxFactory:
                     signal.setitimer(signal.ITIMER_REAL, 0)
                 _kill(sandbox)
                 _remove(folder)
-
-    cell = create  # Its name in release 0.1.0.
 
     def limit_passed(self, sandbox: Sandbox) -> str:
         """Why its worker was killed; empty if it was not."""

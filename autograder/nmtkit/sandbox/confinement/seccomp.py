@@ -51,10 +51,8 @@ _SOCKET_TYPE_MASK = 0xF
 
 @cache
 def available() -> bool:
-    """Whether libseccomp is installed and the kernel takes filters: a child process tries one."""
-    return pyseccomp is not None and succeeds_in_a_child(
-        lambda: pyseccomp.SyscallFilter(pyseccomp.ALLOW).load()
-    )
+    """Whether libseccomp is installed and the kernel takes the filter: a child process tries it."""
+    return pyseccomp is not None and succeeds_in_a_child(lambda: restrict(accelerator=False))
 
 
 @cache

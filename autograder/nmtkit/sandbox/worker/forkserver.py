@@ -124,7 +124,7 @@ def _run_worker(judge: socket.socket, factory: SandboxFactory, device: str) -> E
 def _work(connection: socket.socket, sandbox: Sandbox, device: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # KeyboardInterrupt would count as the student's.
     if not sandbox.policy.accelerator:
-        serve(connection, sandbox)
+        serve(connection, sandbox.enter(connection.fileno()))
         return
     # GPU drivers do not survive a fork, so this worker starts afresh.
     connection.set_inheritable(True)

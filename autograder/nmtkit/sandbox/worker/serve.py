@@ -11,7 +11,6 @@ import torch
 from nmtcourse.checking.extraction import load
 from nmtcourse.checking.values import label
 from nmtcourse.devices import no_accelerator
-from nmtkit.sandbox.confinement import Sandbox
 from nmtkit.sandbox.worker.calls import Caller
 from nmtkit.sandbox.worker.shortcuts import ShortcutDetector
 from nmtkit.sandbox.worker.wire import (
@@ -28,11 +27,12 @@ from nmtkit.sandbox.worker.wire import (
 
 
 def serve(
-    connection: socket.socket, sandbox: Sandbox, real_device: torch.device | None = None
+    connection: socket.socket, layers: tuple[str, ...], real_device: torch.device | None = None
 ) -> None:
+    """`layers` is what `Sandbox.enter` gave."""
     channel = Channel(connection, MAX_REQUEST_BYTES)
     # Sent before any student code has run, so the judge can believe it.
-    channel.send(sandbox.enter(connection.fileno()))
+    channel.send(layers)
 
     request = channel.receive(Load)
     shortcuts = ShortcutDetector(request.ruled_out)
