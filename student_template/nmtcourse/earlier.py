@@ -1,12 +1,11 @@
 """Use your own functions from an earlier notebook of the course."""
 
-import contextlib
-import io
 from pathlib import Path
 from typing import Any
 
 from nmtcourse.checking.extraction import extract_file, load
 from nmtcourse.checking.handout import HANDOUT, assignment_of, graded_functions
+from nmtcourse.checking.printout import Printout
 from nmtcourse.errors import InputError
 
 _STATEMENT_SECONDS = 30
@@ -52,7 +51,7 @@ def _functions_in(path: Path, assignment: str, names: tuple[str, ...]) -> tuple[
         if name in program.missing or name in program.stubs
     ]
     if not problems:
-        with contextlib.redirect_stdout(io.StringIO()), load(program, _STATEMENT_SECONDS) as loaded:
+        with Printout().capturing(), load(program, _STATEMENT_SECONDS, repeatable=False) as loaded:
             absent = [name for name in needed if name not in loaded.functions]
         if not absent:
             return tuple(loaded.functions[name] for name in names)

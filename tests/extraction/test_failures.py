@@ -137,15 +137,15 @@ def test_a_statement_is_stopped_without_timers_too(on_interrupt, monkeypatch):
 
 
 def test_the_callers_timer_is_put_back():
-    handler = signal.signal(signal.SIGPROF, signal.SIG_IGN)
-    signal.setitimer(signal.ITIMER_PROF, 1_000)
+    handler = signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    signal.setitimer(signal.ITIMER_REAL, 1_000)
     try:
         loaded_from(["def f(x): return 1"])
-        assert signal.getsignal(signal.SIGPROF) is signal.SIG_IGN
-        assert signal.getitimer(signal.ITIMER_PROF)[0] > 900
+        assert signal.getsignal(signal.SIGALRM) is signal.SIG_IGN
+        assert signal.getitimer(signal.ITIMER_REAL)[0] > 900
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
 
 
 def test_a_rebinding_that_fails_or_drags_on_leaves_the_earlier_value():

@@ -8,10 +8,10 @@ from otter.test_files.exception_test import ExceptionTestFile
 
 from handout_support import COURSE, TEMPLATE, as_notebook
 from nmtcourse.checking import handout
-from nmtcourse.checking.endless import StoppedError, run_for_at_most
 from nmtcourse.checking.exercise import run_exercise
 from nmtcourse.checking.grader import Grader
 from nmtcourse.checking.problems import Kind
+from nmtcourse.checking.time_limit import StoppedError, run_for_at_most
 from nmtcourse.errors import InputError
 
 CHECKS = """

@@ -73,14 +73,12 @@ class Trials:
         return round(sum(self.points[outcome.check.id] for outcome in outcomes), 2)
 
     def best_reading(self, last: Trial) -> Trial:
-        best = last
-        for reading in last.program.readings(last.function):
-            trial = self.run(last.function, Runner(self.context, reading.program), reading.note)
-            if self.points_of(trial.failed) < self.points_of(best.failed):
-                best = trial
-            if not best.failed:
-                break
-        return best
+        return last.program.best_reading(
+            last.function,
+            last,
+            lambda one: self.run(last.function, Runner(self.context, one.program), one.note),
+            lambda trial: self.points_of(trial.failed),
+        )
 
     def with_right_helpers(self, own: Trial, wrong: list[str]) -> Iterator[Trial]:
         """All of them replaced; then each alone, since a caller may suit one of its own."""

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from nmtcourse.checking.extraction import Program
-from nmtcourse.checking.extraction.timeouts import WALL_FACTOR
+from nmtcourse.checking.time_limit import WALL_FACTOR
 from nmtkit.course.settings import Limits
 from nmtkit.sandbox.errors import MachineError, ServerLostError
 from nmtkit.sandbox.obstacles import KILLED_BY_A_GUARD, obstacle, obstacle_in

@@ -6,20 +6,19 @@ because Otter takes seconds to import, has no time limit, and would replace pack
 
 import ast
 import inspect
-import io
-import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
 
 from nmtcourse.checking.display import ExerciseResult
-from nmtcourse.checking.endless import run_for_at_most
-from nmtcourse.checking.problems import CHECKS_MODULE, Describe, Failure, Kind, explain
+from nmtcourse.checking.extraction import Program
+from nmtcourse.checking.places import CHECKS_MODULE
+from nmtcourse.checking.printout import Printout
+from nmtcourse.checking.problems import Failure, Kind, explain
+from nmtcourse.checking.time_limit import SHARE_AFTER_A_STOP, run_for_at_most
 
 CHECK_SECONDS = 2  # Of CPU time. The course's right solutions need less than 0.1.
-_SHARE_AFTER_A_STOP = 0.1  # The other checks are likely to meet the same endless loop.
-_BYTES_OF_PRINTING_KEPT = 2000
 
 Check = Callable[..., object]
 
@@ -40,7 +39,7 @@ def run_exercise(
     source: bytes | str,
     functions: Mapping[str, Any],
     seconds: float = CHECK_SECONDS,
-    describe: Describe | None = None,
+    program: Program | None = None,
 ) -> ExerciseResult:
     """Run each check in the text of one file, with the `functions` that its parameters name."""
     checks = _read_checks(name, source)
@@ -48,8 +47,8 @@ def run_exercise(
     with _one_torch_thread():
         for check in checks:
             was_stopped = any(failure.kind is Kind.ENDLESS for failure in failures)
-            limit = seconds * _SHARE_AFTER_A_STOP if was_stopped else seconds
-            if failure := _run_check(name, check, functions, limit, describe):
+            limit = seconds * SHARE_AFTER_A_STOP if was_stopped else seconds
+            if failure := _run_check(name, check, functions, limit, program):
                 failures.append(failure)
     return ExerciseResult(name, len(checks), failures)
 
@@ -65,40 +64,20 @@ def _read_checks(name: str, source: bytes | str) -> list[Check]:
 
 
 def _run_check(
-    name: str, check: Check, functions: Mapping[str, Any], seconds: float, describe: Describe | None
+    name: str, check: Check, functions: Mapping[str, Any], seconds: float, program: Program | None
 ) -> Failure | None:
     arguments = [functions.get(parameter) for parameter in inspect.signature(check).parameters]
-    with captured_output() as printed:
+    printout = Printout()
+    with printout.capturing():
         try:
             run_for_at_most(seconds, lambda: check(*arguments))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            kind, text = explain(error, describe)
+            kind, text = explain(error, program)
             rule = vars(error).get("rule", "")
-            return Failure(name, check.__name__, kind, rule, text, printed())
+            return Failure(name, check.__name__, kind, rule, text, printout.text())
     return None
-
-
-class _FirstBytes(io.BytesIO):
-    """Keeps only the start of what is written, since an endless loop may print."""
-
-    def write(self, data: Any) -> int:
-        super().write(bytes(data)[: max(_BYTES_OF_PRINTING_KEPT - self.tell(), 0)])
-        return len(data)
-
-    def fileno(self) -> int:
-        return 1
-
-
-@contextmanager
-def captured_output() -> Iterator[Callable[[], str]]:
-    """Keep prints and warnings off the screen. What is yielded gives the start of the prints."""
-    kept = _FirstBytes()
-    stream = io.TextIOWrapper(kept, encoding="utf-8", errors="replace", write_through=True)
-    with redirect_stdout(stream), redirect_stderr(stream), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield lambda: "" if kept.closed else kept.getvalue().decode(errors="replace")
 
 
 @contextmanager

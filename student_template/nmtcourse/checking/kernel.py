@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Any
 
 from nmtcourse.checking import frontends
-from nmtcourse.checking.problems import blank_function
+from nmtcourse.checking.places import blank_function
 from nmtcourse.errors import InputError
 
 MOST_THREADS = 4  # The course's models are too small to gain from more.

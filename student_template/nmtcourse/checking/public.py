@@ -1,13 +1,12 @@
 """What the public checks are written with: comparisons, and failures that say what went wrong."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from types import FrameType
 from typing import Any
 
 from nmtcourse.checking import values
+from nmtcourse.checking.shortcuts import RuledOutError, ShortcutDetector
 from nmtcourse.checking.values import TOLERANCE, Array, Opaque, Snapshot, to_plain
 from nmtcourse.checking.values.convert import is_a
 
@@ -129,22 +128,11 @@ def expect(
 @contextmanager
 def ruled_out(*shortcuts: str) -> Iterator[None]:
     """Fail if the block calls any of these functions or packages, under whatever name."""
-    called: list[str] = []
-
-    def note(frame: FrameType, event: str, function: object) -> None:
-        names = [f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}."]
-        if event == "c_call":
-            names.append(f"{getattr(function, '__module__', '')}.{_name_of(function)}.")
-        called.extend(s for s in shortcuts for name in names if name.startswith(f"{s}."))
-
-    earlier = sys.getprofile()
-    sys.setprofile(note)
-    try:
+    detector = ShortcutDetector()
+    with detector.ruling_out(shortcuts):
         yield
-    finally:
-        sys.setprofile(earlier)
-    if called:
-        raise AssertionError(f"Your code calls {called[0]}, which is ruled out here.")
+    if detector.called:  # The student's code caught the error.
+        raise RuledOutError(detector.called)
 
 
 def same(got: Any, expected: Any, tolerance: float = TOLERANCE) -> bool:

@@ -15,9 +15,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nmtcourse.checking.display import ExerciseResult, warning_text
-from nmtcourse.checking.exercise import captured_output, run_exercise
+from nmtcourse.checking.exercise import run_exercise
 from nmtcourse.checking.extraction import Program, load
 from nmtcourse.checking.handout import assignment_of, assignments, public_checks
+from nmtcourse.checking.printout import Printout
 from nmtcourse.checking.saved import SavedFile, read_saved_document
 from nmtcourse.errors import InputError
 
@@ -77,7 +78,7 @@ def _run(program: Program, assignment: str, name: str) -> tuple[ExerciseResult, 
 
     checks = public_checks(assignment, name)
     with no_accelerator(), load(program, STATEMENT_SECONDS) as loaded:
-        result = run_exercise(name, checks, loaded.functions, describe=program.describe)
+        result = run_exercise(name, checks, loaded.functions, program=program)
     return result, loaded.failures.get(name, [])
 
 
@@ -85,7 +86,7 @@ def _run(program: Program, assignment: str, name: str) -> tuple[ExerciseResult, 
 def _as_on_the_grader() -> Iterator[None]:
     """In an empty folder, and with nobody to read what is printed."""
     before = Path.cwd()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty, captured_output():
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty, Printout().capturing():
         os.chdir(empty)
         try:
             yield

@@ -1,23 +1,22 @@
 """Run one case on a student's function, and watch what it does."""
 
-import random
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
 
-import numpy.random  # NumPy would import it late, and so again in every worker.
 import torch
 
-from nmtcourse.checking.extraction import Program, raised_as_blank
+from nmtcourse.checking.conditions import start_afresh
+from nmtcourse.checking.places import Line, blank_function, own_lines
+from nmtcourse.checking.printout import Printout
+from nmtcourse.checking.shortcuts import ShortcutDetector
 from nmtcourse.checking.values import Opaque, Snapshot, Value, label, to_plain
 from nmtcourse.devices import no_accelerator, second_device
 from nmtcourse.ties import tie_order
-from nmtkit.sandbox.worker.printout import Printout
-from nmtkit.sandbox.worker.shortcuts import ShortcutDetector
-from nmtkit.sandbox.worker.wire import OUT_OF_MEMORY, Calls, Case, Failure, Frame, Outcome
+from nmtkit.sandbox.worker.wire import OUT_OF_MEMORY, Calls, Case, Failure, Frame, Load, Outcome
 
 _FRAMES_KEPT = 8
 _BUILT_FOR_ACCELERATORS = torch.backends.cuda.is_built() or torch.backends.mps.is_built()
@@ -26,31 +25,29 @@ _BUILT_FOR_ACCELERATORS = torch.backends.cuda.is_built() or torch.backends.mps.i
 class Caller:
     def __init__(
         self,
-        program: Program,
+        request: Load,
         functions: dict[str, Callable[..., Any]],
         shortcuts: ShortcutDetector,
         real_device: torch.device | None,
     ) -> None:
-        self._program = program
+        self._program, self._ruled_out = request.program, request.ruled_out
         self._functions = functions
         self._shortcuts = shortcuts
         self._real_device = real_device
         self._patched: dict[tuple[str, str], dict[str, Any]] = {}
 
     def run(self, request: Calls, case: Case) -> Outcome:
-        _reset_torch()
-        printout = Printout(1)
-        stdout, stderr = printout.as_stream(), Printout(2).as_stream()
+        printout = Printout()
         scope: dict[str, Any] = {"torch": torch}
         value, failure, changed = None, None, []
         observed: dict[str, Value] = {}
         try:
             graded = self._graded(request)
-            _seed(case.seed, self._real_device)
-            with self._setting(case, scope), redirect_stdout(stdout), redirect_stderr(stderr):
+            start_afresh(case.seed, every_device=self._real_device is not None)
+            with self._setting(case, scope), printout.capturing():
                 before = _set_up(request, case, graded, scope)
                 ties = tie_order(case.ties) if case.ties else nullcontext()
-                with self._shortcuts.ruled_out_for(request.function), ties:
+                with self._shortcuts.ruling_out(self._ruled_out.get(request.function, ())), ties:
                     scope["result"] = request.evaluate(case.call, scope)
                 value = to_plain(scope["result"])
                 changed = [name for name in before if before[name].changed()]
@@ -61,13 +58,11 @@ class Caller:
         printed = label(printout.text()) if request.for_feedback else ""
         return Outcome(value, failure, observed, changed, self._shortcuts.called, printed)
 
-    def student_frames(self, stack: Iterable[tuple[FrameType, int]]) -> list[Frame]:
+    def student_frames(self, stack: Iterable[Line]) -> list[Frame]:
         """The innermost frames of `stack` that are in the student's own code."""
-        codes = ((frame.f_code, line) for frame, line in stack)
-        own = [(code, line) for code, line in codes if self._program.is_students(code.co_filename)]
         return [
-            Frame(label(code.co_filename), line or 0, label(code.co_name))
-            for code, line in own[-_FRAMES_KEPT:]
+            Frame(label(frame.f_code.co_filename), line, label(frame.f_code.co_name))
+            for frame, line in own_lines(stack, self._program)[-_FRAMES_KEPT:]
         ]
 
     def _graded(self, request: Calls) -> dict[str, Any]:
@@ -99,7 +94,7 @@ class Caller:
         if isinstance(error, MemoryError) or "can't allocate memory" in message:
             return Failure([OUT_OF_MEMORY], frames=frames)
         kinds = [label(kind.__name__) for kind in type(error).__mro__[:20]]
-        if type(error) is NotImplementedError and not raised_as_blank(error):
+        if type(error) is NotImplementedError and not blank_function(error, self._program):
             # torch raises it too, and that does not mean that the student has not started.
             return Failure(kinds[1:], label(f"not implemented: {error}"), frames)
         return Failure(kinds, message, frames)
@@ -108,21 +103,6 @@ class Caller:
 @cache
 def _compiled_import(line: str) -> CodeType:
     return compile(line, "<case>", "exec")
-
-
-def _reset_torch() -> None:
-    """Undo whatever an earlier call or the notebook's top level switched."""
-    torch.set_grad_enabled(True)
-    if torch.get_default_dtype() != torch.float32:  # Setting it is slow.
-        torch.set_default_dtype(torch.float32)
-    torch.set_default_device(None)
-
-
-def _seed(seed: int, real_device: torch.device | None) -> None:
-    random.seed(seed)
-    numpy.random.seed(seed)
-    # Seeding every kind of device is slow.
-    (torch.manual_seed if real_device else torch.default_generator.manual_seed)(seed)
 
 
 def _set_up(

@@ -18,11 +18,10 @@ from pathlib import Path
 from typing import NoReturn
 
 import msgspec
-import torch
 
+from nmtcourse.checking.conditions import set_conditions
 from nmtkit.sandbox.confinement import Sandbox, SandboxFactory
 from nmtkit.sandbox.processes import python_command, use_batch_scheduling
-from nmtkit.sandbox.worker.plain_libraries import run_libraries_plainly
 from nmtkit.sandbox.worker.serve import serve
 from nmtkit.sandbox.worker.server_messages import (
     START,
@@ -34,7 +33,7 @@ from nmtkit.sandbox.worker.server_messages import (
 from nmtkit.sandbox.worker.warm_up import warm_up
 
 # Students use these, and an import in each worker would cost more than their own computing.
-_COMMON_IMPORTS = ["heapq", "numpy.random", "statistics", "tqdm.auto"]
+_COMMON_IMPORTS = ["heapq", "statistics", "tqdm.auto"]
 
 
 def main() -> None:
@@ -42,8 +41,7 @@ def main() -> None:
     settings = msgspec.convert(json.load(sys.stdin.buffer), ServerSettings)
     judges = [socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:]]
     use_batch_scheduling()
-    torch.set_num_threads(1)
-    run_libraries_plainly()
+    set_conditions()
     if settings.policy.course_files:
         sys.path.append(settings.policy.course_files)
     if problem := _import_all([*_COMMON_IMPORTS, *settings.preload]):

@@ -6,16 +6,15 @@ import sys
 import msgspec
 import torch
 
+from nmtcourse.checking.conditions import set_conditions
 from nmtkit.sandbox.confinement import Sandbox
-from nmtkit.sandbox.worker.plain_libraries import run_libraries_plainly
 from nmtkit.sandbox.worker.serve import serve
 
 
 def main() -> None:
     """Arguments: the judge's descriptor, the device, and the sandbox as JSON."""
     descriptor, name, encoded = sys.argv[1:]
-    torch.set_num_threads(1)
-    run_libraries_plainly()
+    set_conditions()
     sandbox = msgspec.json.decode(encoded, type=Sandbox)
     layers = sandbox.enter(int(descriptor), start_driver=lambda: _use_once(name))
     serve(socket.socket(fileno=int(descriptor)), layers, torch.empty(0, device=name).device)

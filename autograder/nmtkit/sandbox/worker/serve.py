@@ -8,11 +8,12 @@ from types import FrameType
 
 import torch
 
+from nmtcourse.checking.conditions import start_afresh
 from nmtcourse.checking.extraction import load
+from nmtcourse.checking.shortcuts import ShortcutDetector
 from nmtcourse.checking.values import label
 from nmtcourse.devices import no_accelerator
 from nmtkit.sandbox.worker.calls import Caller
-from nmtkit.sandbox.worker.shortcuts import ShortcutDetector
 from nmtkit.sandbox.worker.wire import (
     MAX_REQUEST_BYTES,
     TIMED_OUT,
@@ -35,12 +36,13 @@ def serve(
     channel.send(layers)
 
     request = channel.receive(Load)
-    shortcuts = ShortcutDetector(request.ruled_out)
+    shortcuts = ShortcutDetector({name for names in request.ruled_out.values() for name in names})
+    start_afresh()
     with no_accelerator():  # A notebook-wide `device` is then the CPU on every grading machine.
         loaded = load(request.program, request.statement_seconds, _defined(request.helpers))
     failures = {name: list(map(label, lines[:10])) for name, lines in loaded.failures.items()}
     channel.send(Loaded(list(loaded.functions), failures))
-    caller = Caller(request.program, loaded.functions, shortcuts, real_device)
+    caller = Caller(request, loaded.functions, shortcuts, real_device)
 
     def say_where_and_exit(number: int, frame: FrameType | None) -> None:
         # Raising would not do: a bare `except` in the student's loop would swallow it.

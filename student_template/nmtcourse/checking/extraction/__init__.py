@@ -10,10 +10,10 @@ graded functions need. `load` runs those. The modules, in the order that a file 
     setters       which statements set or change a name
     needs         all the statements that one graded function needs
     slicing       those statements, and the earlier readings -> Program (with explaining)
-    loading       Program -> functions (with timeouts)
+    loading       Program -> functions
 """
 
-from nmtcourse.checking.extraction.loading import Loaded, load, raised_as_blank
+from nmtcourse.checking.extraction.loading import Loaded, load
 from nmtcourse.checking.extraction.program import Program, Reading
 from nmtcourse.checking.extraction.slicing import extract, extract_file, extract_source, source_for
 
@@ -25,6 +25,5 @@ __all__ = [
     "extract_file",
     "extract_source",
     "load",
-    "raised_as_blank",
     "source_for",
 ]

@@ -1,8 +1,9 @@
 """Turn a program into the student's functions. This, and nothing before it, runs their code."""
 
 import ast
-import dis
+import builtins
 import functools
+import inspect
 import linecache
 import sys
 import traceback
@@ -12,15 +13,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from nmtcourse.checking.extraction.parsing import FLAGS
 from nmtcourse.checking.extraction.program import MAIN, Block, Program, Step
 from nmtcourse.checking.extraction.statements import position, pruned
-from nmtcourse.checking.extraction.timeouts import TooSlow, execute, time_limit
+from nmtcourse.checking.places import lines_of, place
+from nmtcourse.checking.repeatable import repeatable_builtins
+from nmtcourse.checking.time_limit import SHARE_AFTER_A_STOP, StoppedError, run_for_at_most
 
-SHARE_AFTER_A_STOP = 0.1  # Of a statement's time, once one has been stopped at its limit.
 _LONGEST_ERROR = 300
 
 
@@ -40,17 +42,21 @@ class Loaded:
 
 
 def load(
-    program: Program, statement_seconds: float, given: Mapping[str, Any] | None = None
+    program: Program,
+    statement_seconds: float,
+    given: Mapping[str, Any] | None = None,
+    repeatable: bool = True,
 ) -> Loaded:
     """Run the program's statements in order, each for at most `statement_seconds` of CPU time.
 
     The graded names in `given` mean those objects everywhere, in place of the student's own.
+    Unless `repeatable` is false, the code sees no addresses and no real clock.
     """
     for filename, source in program.sources.items():  # For tracebacks and `torch.jit.script`.
         lines = [f"{line}\n" for line in source.python.split("\n")]
         linecache.cache[filename] = (len(source.python), None, lines, filename)
     given = given or {}
-    loader = _Loader(program, statement_seconds, given)
+    loader = _Loader(program, statement_seconds, given, repeatable)
     # Dataclasses, enums and pickling look a class's module up by its name.
     main = sys.modules[MAIN] = ModuleType(MAIN)
     try:
@@ -65,16 +71,15 @@ def load(
     return Loaded(functions, dict(loader.failures), loader.unload)
 
 
-def raised_as_blank(error: BaseException) -> bool:
-    """Whether this is a `raise NotImplementedError` in the student's code, and not in torch's."""
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    if not trace or not isinstance(error, NotImplementedError):
-        return False
-    frame = trace.tb_frame
-    is_raise = dis.opname[frame.f_code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
-    return is_raise and "get_ipython" in frame.f_globals  # Every module of a notebook has it.
+def _execute(code: CodeType, namespace: dict[str, Any]) -> object:
+    outcome = eval(code, namespace)
+    if code.co_flags & inspect.CO_COROUTINE:  # A top-level await, with no event loop to wait on.
+        try:
+            while True:
+                outcome.send(None)
+        except StopIteration as stop:
+            return stop.value
+    return outcome
 
 
 class _Inert:
@@ -90,10 +95,13 @@ class _Inert:
 class _Loader:
     """Runs the program's modules when they are imported, ahead of any installed under that name."""
 
-    def __init__(self, program: Program, seconds: float, given: Mapping[str, Any]) -> None:
+    def __init__(
+        self, program: Program, seconds: float, given: Mapping[str, Any], repeatable: bool
+    ) -> None:
         self.failures: dict[str, list[str]] = defaultdict(list)
         self.defined: dict[str, Callable[..., Any]] = {}
         self._program, self._given = program, given
+        self._builtins = repeatable_builtins() if repeatable else vars(builtins)
         self._full_seconds = self._seconds = seconds
         self._namespaces: list[dict[str, Any]] = []
         self._trees = functools.cache(self._parse)
@@ -123,7 +131,7 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         namespace = vars(module)
         namespace.update(display=lambda *_, **__: None, get_ipython=_Inert, **self._given)
-        namespace["__file__"] = f"{module.__name__}.py"
+        namespace.update(__file__=f"{module.__name__}.py", __builtins__=self._builtins)
         self._namespaces.append(namespace)
         for block in self._program.modules.get(module.__name__, []):
             # A method that the student attaches to their class must not replace a given class's.
@@ -150,7 +158,8 @@ class _Loader:
     ) -> None:
         def evaluate(tree: ast.Module | ast.Expression) -> object:
             mode = "exec" if isinstance(tree, ast.Module) else "eval"
-            return execute(compile(tree, block.filename, mode, FLAGS, True), namespace)
+            code = compile(tree, block.filename, mode, FLAGS, True)
+            return run_for_at_most(self._seconds, lambda: _execute(code, namespace))
 
         for node in nodes:
             if not (step := steps.get(position(node))) or isinstance(node, ast.Pass):
@@ -188,19 +197,15 @@ class _Loader:
 
     @contextmanager
     def _attempt(self, block: Block, step: Step) -> Iterator[None]:
-        """Run the block under the time limit, and note a failure instead of raising it."""
+        """Note a failure instead of raising it."""
         try:
-            with time_limit(self._seconds):
-                yield
+            yield
         except BaseException as error:
-            frames = traceback.walk_tb(error.__traceback__)
-            places = (self._program.describe(f.f_code.co_filename, line) for f, line in frames)
-            trail = [*filter(None, places)] or [
-                self._program.sources[block.filename].quote(step.line)
-            ]
+            trail = [place(*line, self._program) for line in lines_of(error, self._program)]
+            trail = trail or [self._program.sources[block.filename].quote(step.line)]
             if isinstance(error, KeyboardInterrupt) and "raise " not in trail[-1]:
                 raise
-            if isinstance(error, TooSlow):
+            if isinstance(error, StoppedError):
                 cause = f"was stopped at its limit of {self._seconds:g} s."
                 self._seconds = self._full_seconds * SHARE_AFTER_A_STOP
             else:

@@ -1,12 +1,15 @@
 """What is sent to the process that runs a student's code: plain data, complete by itself."""
 
+from collections.abc import Callable
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct, structs
 
 MAIN = "__main__"
 QUOTED_CHARACTERS = 120
+
+Tried = TypeVar("Tried")
 
 
 class Source(Struct, frozen=True):
@@ -72,6 +75,21 @@ class Program(Struct, frozen=True):
             Reading(structs.replace(self, modules=modules, earlier={}), note)
             for modules, note in self.earlier.get(name, [])
         ]
+
+    def best_reading(
+        self,
+        name: str,
+        last: Tried,
+        run: Callable[["Reading"], Tried],
+        loss: Callable[[Tried], float],
+    ) -> Tried:
+        """The latest of those that lose least. `last` is `name` as Run All leaves it."""
+        best = last
+        for reading in self.readings(name):
+            if not loss(best):
+                break
+            best = min(best, run(reading), key=loss)
+        return best
 
     def is_students(self, filename: str) -> bool:
         return filename in self.sources
