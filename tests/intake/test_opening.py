@@ -3,6 +3,7 @@
 import os
 import stat
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +26,7 @@ from nmtkit.course.questions import read_questions
 from nmtkit.intake import limits, read_work, single_submission
 
 RIGHT = work("right")
+HANDOUT = Path(__file__).parents[2] / "student_template" / GREEDY.notebook_name
 PLOT = {"cell_type": "code", "source": [], "outputs": [{"data": {"image/png": "A" * 30_000_000}}]}
 LAX = {"cell_type": "code", "source": None, "outputs": [[float("nan"), -float("inf")], "\ud83d"]}
 USES_HELPERS = notebook("from helpers import *")
@@ -98,6 +100,8 @@ def test_the_work_is_found_without_remark(tmp_path, title):
         ("03_greedy.ipynb", "04.ipynb", work("other")),
         ("hw.ipynb", "a/hw.ipynb", work("other")),
         ("hw (1).ipynb", "hw.ipynb", work("other")),
+        ("03_greedy_final.ipynb", "03_greedy.ipynb", work("other")),
+        ("03_greedy.ipynb", "03_greedy_old.ipynb", work("other")),
         ("hw (10).ipynb", "hw (9).ipynb", work("other")),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value else "",
@@ -229,3 +233,72 @@ def test_written_answers_in_colabs_export(tmp_path):
     script = f'{code("right")}\n"""{ASKED}\n\nBecause.\n\n## Hand it in\n"""\n\nprint(1)'
 
     assert opened(tmp_path, {"hw.py": script}).answers == {QUESTION.id: "Because."}
+
+
+def answering(text, mark="right"):
+    return work(mark, markdown(ASKED), markdown(text), NEXT)
+
+
+HALF = notebook(code("right").splitlines()[0])
+
+
+@pytest.mark.parametrize(
+    ("other", "content"),
+    [
+        ("03_greedy.ipynb", work("other")),
+        ("03_greedy.py", code("other")),
+        ("half.ipynb", notebook("def trim_at_eos(tokens): return 'other'")),
+        ("slip.ipynb", notebook(code("other").replace("src):", "src)"))),
+        ("cut.ipynb", work("other")[:-20]),
+        ("03_greedy.ipynb", answering("Another reason.")),
+    ],
+    ids=["code", "script", "fewer functions", "syntax error", "cut off", "answer"],
+)
+def test_other_work_that_may_be_better_is_a_doubt(tmp_path, other, content):
+    result = opened(tmp_path, {"03_greedy_final.ipynb": answering("Because."), other: content})
+
+    assert (mark_of(result), result.answers) == ("right", {QUESTION.id: "Because."})
+    for text in (result.doubts[0], " ".join(result.notes)):
+        assert "03_greedy_final.ipynb" in text
+        assert other in text
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"hw (1).ipynb": answering("Because.")},
+        {"hw (1).ipynb": work("right", "print('an experiment')")},
+        {"hw_export.zip": zipped({"hw.ipynb": answering("Because.")})},
+        {"hw.py": f'# coding: utf-8\n\n{code("right")}\n"""{ASKED}\n\nBecause.\n"""\n'},
+        {"03_greedy.ipynb": HANDOUT.read_bytes()},
+        {"half.ipynb": HALF},
+        {"01_padding.ipynb": OTHER_ASSIGNMENT, "empty.ipynb": ""},
+    ],
+    ids=["copy", "same functions", "export", "script", "handout", "earlier state", "no work"],
+)
+def test_a_file_that_adds_nothing_is_no_doubt(tmp_path, others):
+    result = opened(tmp_path, {"hw.ipynb": answering("Because.")} | others)
+
+    assert (mark_of(result), result.answers) == ("right", {QUESTION.id: "Because."})
+    assert result.doubts == ()
+
+
+def test_a_module_and_its_copy_in_the_export_are_no_doubt(tmp_path):
+    files = {"hw.ipynb": USES_HELPERS, "helpers.py": code("right")}
+
+    assert opened(tmp_path, files | {"hw_export.zip": zipped(files)}).doubts == ()
+
+
+def test_answers_are_from_the_file_that_counts_unless_it_cannot_hold_any(tmp_path):
+    answered = notebook("def trim_at_eos(tokens): ...", markdown(ASKED), markdown("Because."))
+    unanswered = opened(tmp_path / "a", {"a.ipynb": answered, "b.ipynb": answering("")})
+    script = opened(tmp_path / "b", {"a.ipynb": answered, "b.py": code("right")})
+
+    assert (unanswered.path, unanswered.answers, len(unanswered.doubts)) == ("b.ipynb", {}, 1)
+    assert (script.path, script.answers, script.doubts) == ("b.py", {QUESTION.id: "Because."}, ())
+
+
+def test_a_file_whose_only_function_is_misspelt_is_graded(tmp_path):
+    result = opened(tmp_path, {"hw.py": "def greedy_decdoe(model, src): return []"})
+
+    assert set(result.program.missing) == set(GREEDY.functions)

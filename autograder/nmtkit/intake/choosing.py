@@ -1,5 +1,6 @@
 """Which of a submission's files is graded, by their content and a stated rule."""
 
+import difflib
 import functools
 import posixpath
 import re
@@ -11,14 +12,16 @@ from nmtcourse.checking.extraction.limits import FILE_BYTES, check_file_size
 from nmtcourse.checking.extraction.project import SideFiles
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
+from nmtkit.course.questions import read_questions
 from nmtkit.intake import limits, names
+from nmtkit.intake.answers import read_answers
 from nmtkit.intake.tree import Node, is_code
 
 RULE = (
-    "The grader takes the file with the most functions started. Among equals it prefers a "
-    "notebook, a file that is not named as a copy of another, the nearest folder, the "
-    "assignment's name, and then the highest number in the name."
+    "The grader takes the file with the most functions started and questions answered. Among "
+    "equals it takes the last by name, so `hw_final` and `hw (1)` count instead of `hw`."
 )
+_MISSPELT = 0.8  # How alike a function's name and a graded name must be.
 # The second time that a file is uploaded or downloaded, Canvas or the browser renames it.
 _RENAMED = re.compile(r"(-\d+| ?\(\d+\)|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})+(?=\.py$)")
 
@@ -32,19 +35,38 @@ class Candidate:
     document: Document
     program: Program
     beside: SideFiles
+    answers: dict[str, str]
 
     @property
-    def progress(self) -> int:
-        """Two for each function that is started, and one for each that is begun but unusable."""
+    def started(self) -> list[str]:
         program = self.program
-        attempted = defined_in(self.document.code, list(program.missing))
-        return 2 * (len(program.graded) - len(program.missing) - len(program.stubs)) + len(
-            attempted
-        )
+        return [name for name in program.graded if name not in (*program.missing, *program.stubs)]
+
+    @functools.cached_property
+    def unusable(self) -> list[str]:
+        """The functions that are begun, but have a syntax error or a misspelt name."""
+        defined = _defined_in(self.document.code).difference(self.started, self.program.stubs)
+        missing = self.program.missing
+        return [name for name in missing if difflib.get_close_matches(name, defined, 1, _MISSPELT)]
 
     @property
-    def is_this_assignments(self) -> bool:
-        return bool(self.progress or self.program.stubs)
+    def progress(self) -> tuple[int, bool, int]:
+        functions = 2 * len(self.started) + len(self.unusable)
+        return functions, self.document.is_notebook, len(self.answers)
+
+    @property
+    def side_paths(self) -> list[str]:
+        """Of the files that it draws on, within the submission."""
+        folder = posixpath.dirname(self.path)
+        return [posixpath.normpath(posixpath.join(folder, f)) for f in self.program.side_files]
+
+    def has_code_missing_from(self, other: "Candidate") -> bool:
+        if self.unusable:
+            return _lines(self.document.code) != _lines(other.document.code)
+        return any(
+            _lines(self.program.code_of(name)) != _lines(other.program.code_of(name))
+            for name in self.started
+        )
 
 
 class Search:
@@ -52,56 +74,55 @@ class Search:
 
     def __init__(self, files: list[File], modules: list[File], assignment: Assignment) -> None:
         self.candidates: list[Candidate] = []  # Best first.
-        self.problems: list[str] = []
+        self.problems: dict[str, str] = {}  # By path, why a file cannot be read.
         self.other_work: dict[str, str] = {}  # By path, the assignment that a file is for.
         self.unrelated: list[str] = []
-        self._assignment = assignment
+        self._assignment, self._questions = assignment, read_questions(assignment)
         self._files = [*files, *modules]
         self._attempts = 0
-        notebooks = [node for _, node in files if node.suffix == ".ipynb"][: limits.CANDIDATES]
-        self._names = {words for node in notebooks if (words := _words(node))}
-        for path, node in sorted(files, key=self._preference):
+        for path, node in sorted(files, key=self._preference, reverse=True):
             try:
                 self._try(path, node)
             except InputError as error:
-                self.problems.append(str(error))
-        self.candidates.sort(key=lambda candidate: -candidate.progress)
+                self.problems[path] = str(error)
+        self.candidates.sort(key=lambda candidate: candidate.progress, reverse=True)
 
     def _preference(self, file: File) -> tuple[object, ...]:
         path, node = file
-        numbers = [-int(number) for number in re.findall(r"[0-9]{1,18}", path)]
-        is_copy = any(other < _words(node) for other in self._names)
+        pieces = re.split(r"([0-9]{1,18})", path[: len(path) - len(node.suffix)].casefold())
         return (
-            node.suffix == ".py",
-            is_copy or bool(names.JUPYTERS_DEFAULT.fullmatch(node.name)),
-            path.count("/"),
-            self._assignment.name not in node.name.lower(),
-            [*numbers, 1],
-            path,
+            node.suffix != ".py",
+            not names.is_draft(path),
+            -path.count("/"),
+            self._assignment.name in node.name.lower(),
+            [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)],
         )
 
     def _try(self, path: str, node: Node) -> None:
-        if not is_code(node):
+        if not is_code(node) or (node.suffix == ".py" and node.name.startswith("__")):
             return
-        if node.suffix == ".py" and node.name.startswith("__"):
-            return
-        document = read_document(node.name, _content(node))
-        code = document.code
-        if other := self._likelier_assignment(code):
+        content, functions = _content(node), self._assignment.functions
+        document = read_document(node.name, content)
+        if other := self._likelier_assignment(document.code):
             self.other_work[path] = other
-        if self._attempts < limits.CANDIDATES and _may_define(code, self._assignment.functions):
+        if _may_define(document.code, functions):
             self._attempts += 1
+            if self._attempts > limits.CANDIDATES:
+                raise InputError(f"Only {limits.CANDIDATES} files of a submission are tried.")
             beside = self._beside(path, node)
-            program = extract(document, self._assignment.functions, beside)
-            if (candidate := Candidate(path, node, document, program, beside)).is_this_assignments:
-                self.candidates.append(candidate)
+            program = extract(document, functions, beside)
+            answers = read_answers(document, self._questions, content)
+            found = Candidate(path, node, document, program, beside, answers)
+            if found.started or program.stubs or (found.unusable and not other):
+                self.candidates.append(found)
                 return
         self.unrelated.append(path)
 
     def _likelier_assignment(self, code: str) -> str:
         """Another assignment of which it defines more functions than of this one."""
         assignments = [self._assignment, *self._assignment.course.assignments]
-        best = max(assignments, key=lambda other: len(defined_in(code, other.functions)))
+        defined = _defined_in(code)
+        best = max(assignments, key=lambda other: len(defined.intersection(other.functions)))
         return "" if best.name == self._assignment.name else best.name
 
     def _beside(self, path: str, main: Node) -> SideFiles:
@@ -114,22 +135,13 @@ class Search:
         return {_RENAMED.sub("", name): beside[name] for name in sorted(beside)} | beside
 
 
-def _words(node: Node) -> frozenset[str]:
-    """`hw-Copy1` and `hw_old` have more than `hw`. `hw (2)` and `hw_v2` do not."""
-    return frozenset(re.findall(r"[^\W\d_]{2,}", node.stem.lower()))
-
-
-def defined_in(code: str, functions: list[str]) -> list[str]:
-    return [name for name in functions if re.search(rf"(def|class)[ \t]+{name}\b", code)]
-
-
 def nothing_to_grade(search: Search, files: list[File], assignment: Assignment) -> str:
     """Why none of the files can be graded, and what to upload instead."""
     wanted = f"Upload your copy of {assignment.notebook_name}."
     for path, other in search.other_work.items():
         return f"{path} is for the assignment `{other}`, and this is `{assignment.name}`. {wanted}"
     if search.problems:
-        return "\n".join(search.problems[:3])
+        return "\n".join([*search.problems.values()][:3])
     if search.unrelated:
         return (
             f"{search.unrelated[0]} defines none of this assignment's functions "
@@ -145,8 +157,20 @@ def nothing_to_grade(search: Search, files: list[File], assignment: Assignment) 
     return f"The submission is empty: it holds no notebook. {WHAT_TO_UPLOAD}"
 
 
+def _defined_in(code: str) -> set[str]:
+    return set(re.findall(r"(?:def|class)[ \t]+(\w{1,100})", code))
+
+
 def _may_define(code: str, functions: list[str]) -> bool:
-    return any(name in code for name in functions) or "import *" in code or "%run" in code
+    if any(text in code for text in (*functions, "import *", "%run")):
+        return True
+    defined = _defined_in(code)
+    return any(difflib.get_close_matches(name, defined, 1, _MISSPELT) for name in functions)
+
+
+def _lines(code: str) -> list[str]:
+    """Without blank lines and comments, in which a notebook and its script differ."""
+    return [line.rstrip() for line in code.split("\n") if line.lstrip()[:1] not in ("", "#")]
 
 
 def _content(node: Node) -> bytes:

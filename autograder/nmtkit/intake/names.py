@@ -13,6 +13,15 @@ _UNSAFE = re.compile(r'[<>:"/\\|?*]')
 _WINDOWS_DEVICE = re.compile(r"(aux|con|nul|prn|com\d|lpt\d)(\.|$)", re.I)
 
 JUPYTERS_DEFAULT = re.compile(r"Untitled\d*\.ipynb")
+_DRAFT = re.compile(r"(backup|checkpoint|copy|draft|old|scratch|untitled)\d*")
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
+def is_draft(name: str) -> bool:
+    return any(map(_DRAFT.fullmatch, words(name)))
 
 
 def safe(name: str) -> str:

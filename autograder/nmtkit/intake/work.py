@@ -1,6 +1,5 @@
 """Open a submission: the program to grade, what to tell the student, and the written answers."""
 
-import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,9 +10,7 @@ from nmtcourse.checking.extraction.limits import FILE_BYTES
 from nmtcourse.checking.extraction.project import SideFiles
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.course.questions import read_questions
-from nmtkit.intake.answers import read_answers
-from nmtkit.intake.choosing import RULE, File, Search, nothing_to_grade
+from nmtkit.intake.choosing import RULE, Candidate, Search, nothing_to_grade
 from nmtkit.intake.contents import defines
 from nmtkit.intake.submission import Submission, nodes_of
 from nmtkit.intake.tree import Node, NotReadableHere, Walk, is_code
@@ -29,7 +26,7 @@ class Work:
     notes: list[str]
     answers: dict[str, str]
     passed_over: tuple[PassedOver, ...]  # For the staff.
-    flags: tuple[str, ...]  # Why a person should look.
+    doubts: tuple[str, ...]  # Why another file may be the one that counts. For the staff.
     document: Document  # With `beside`, what `program` was extracted from.
     beside: SideFiles
 
@@ -45,17 +42,29 @@ def read_work(submission: Submission, assignment: Assignment) -> Work:
     files = list(walk.files(_top_level(submission)))
     modules = list(walk.files(nodes_of(submission.modules)))
     search = Search(files, modules, assignment)
-    search.problems[:0] = dict.fromkeys([*submission.problems, *walk.problems])
+    unopened = (*submission.problems, *walk.problems)
+    search.problems = {problem: problem for problem in unopened} | search.problems
     if not search.candidates:
         raise InputError(nothing_to_grade(search, files, assignment))
-    questions = read_questions(assignment)
-    answers: dict[str, str] = {}
-    for one in reversed(search.candidates):  # A script may be graded, and a notebook answered.
-        answers |= read_answers(one.document, questions, one.node.read(FILE_BYTES))
-    notes = list(_notes(search, assignment))
-    chosen, passed_over = search.candidates[0], tuple(_passed_over(search, files, assignment))
-    flags, origin = tuple(_flags(search)), (chosen.document, chosen.beside)
-    return Work(chosen.path, chosen.program, notes, answers, passed_over, flags, *origin)
+    chosen = search.candidates[0]
+    answered = next(filter(_can_hold_answers, search.candidates), chosen)
+    unused = [
+        path
+        for path, node in files
+        if node is not chosen.node and path not in chosen.side_paths and _defines(node, assignment)
+    ]
+    rivals = [*_rivals(search, answered), *(path for path in unused if path in search.problems)]
+    doubt = f"{chosen.path} was graded, but there is different work in {_listed(rivals)}."
+    return Work(
+        path=chosen.path,
+        program=chosen.program,
+        notes=list(_notes(search, answered, rivals, assignment)),
+        answers=answered.answers,
+        passed_over=tuple(PassedOver(path, _why_not(path, search)) for path in unused),
+        doubts=(doubt,) if rivals else (),
+        document=chosen.document,
+        beside=chosen.beside,
+    )
 
 
 def only_work_in(submission: Submission, assignment: Assignment) -> str | None:
@@ -86,55 +95,66 @@ def _top_level(submission: Submission) -> list[Node]:
     return nodes[0].children() if len(nodes) == 1 and nodes[0].is_folder else nodes
 
 
-def _notes(search: Search, assignment: Assignment) -> Iterator[str]:
+def _defines(node: Node, assignment: Assignment) -> bool:
+    with suppress(InputError, NotReadableHere):
+        return defines(node, assignment.functions)
+    return False
+
+
+def _can_hold_answers(candidate: Candidate) -> bool:
+    """A script cannot, unless it is Colab's export of a notebook."""
+    return candidate.document.is_notebook or bool(candidate.answers)
+
+
+def _rivals(search: Search, answered: Candidate) -> Iterator[str]:
+    """The files with a function or an answer that the graded work does not have in that form."""
     chosen, *others = search.candidates
-    used = chosen.program.side_files
-    rivals = [other.path for other in others if not any(map(other.path.endswith, used))]
-    if rivals:
-        yield f"Graded {chosen.path}, and not {_listed(rivals)}. {RULE}"
+    modules = {path for candidate in search.candidates for path in candidate.side_paths}
+    for other in others:
+        has_other_answers = other.document.is_notebook and any(
+            text.split() != answered.answers.get(question, "").split()
+            for question, text in other.answers.items()
+        )
+        if has_other_answers or (other.path not in modules and other.has_code_missing_from(chosen)):
+            yield other.path
+
+
+def _notes(
+    search: Search, answered: Candidate, rivals: list[str], assignment: Assignment
+) -> Iterator[str]:
+    chosen, *others = search.candidates
+    if paths := [other.path for other in others if other.path not in chosen.side_paths]:
+        yield f"Graded {chosen.path}, and not {_listed(paths)}. {RULE}"
     elif any(path.lower().endswith(".ipynb") for path in search.unrelated):
         yield f"Graded {chosen.path}, the only notebook with this assignment's functions."
-    if used:
+    if rivals:
+        yield (
+            f"You also handed in different work in {_listed(rivals)}, which was not graded. If it "
+            f"should count instead of {chosen.path}, hand it in alone, or tell the staff."
+        )
+    if answered is not chosen and answered.answers:
+        yield f"The written answers are from {answered.path}."
+    if used := chosen.program.side_files:
         yield f"{chosen.document.name} draws on {_listed(used)}."
     if other := search.other_work.get(chosen.path):
         yield (
             f"{chosen.path} looks like work for the assignment `{other}`, and this is "
             f"`{assignment.name}`. Check that you uploaded your copy of {assignment.notebook_name}."
         )
-    for problem in list(dict.fromkeys(search.problems))[:_MOST_LISTED]:
+    for problem in list(dict.fromkeys(search.problems.values()))[:_MOST_LISTED]:
         yield f"One file was passed over, and {chosen.path} was graded: {problem}"
 
 
-def _passed_over(search: Search, files: list[File], assignment: Assignment) -> Iterator[PassedOver]:
-    chosen = search.candidates[0]
+def _why_not(path: str, search: Search) -> str:
     progress = {candidate.path: candidate.progress for candidate in search.candidates}
-    used = {
-        posixpath.normpath(posixpath.join(posixpath.dirname(chosen.path), name))
-        for name in chosen.program.side_files
-    }
-    for path, node in files:
-        with suppress(InputError, NotReadableHere):
-            if node is chosen.node or path in used or not defines(node, assignment.functions):
-                continue
-            if path not in progress:
-                why = "this one cannot be read" if is_code(node) else "this is not a notebook"
-            elif progress[path] < chosen.progress:
-                why = "it has more functions started"
-            else:
-                why = "it is as complete, and comes first by its name and place"
-            yield PassedOver(path, f"{chosen.path} was graded instead: {why}.")
-
-
-def _flags(search: Search) -> Iterator[str]:
-    chosen, *others = search.candidates
-    rivals = [
-        other
-        for other in others
-        if other.progress == chosen.progress
-        and other.document.is_notebook == chosen.document.is_notebook
-    ]
-    if differing := [other.path for other in rivals if other.document.code != chosen.document.code]:
-        yield f"{chosen.path} was graded, but {_listed(differing)} is as complete and differs."
+    chosen = search.candidates[0]
+    if path not in progress:
+        why = "this one cannot be read as work for the assignment"
+    elif progress[path] < chosen.progress:
+        why = "it is more complete"
+    else:
+        why = "it is as complete, and is preferred for its name or place"
+    return f"{chosen.path} was graded instead: {why}."
 
 
 def _listed(paths: list[str]) -> str:
