@@ -1,6 +1,7 @@
 """Ready-made batches, so that the training lesson does not depend on the padding assignment."""
 
 import random
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor
@@ -15,11 +16,12 @@ from nmtcourse.vocab import Vocabulary
 def text_batch(pairs: list[Pair], vocab: Vocabulary) -> Batch:
     """These sentence pairs as one batch on the CPU."""
 
-    def framed(sentences: tuple[str, ...]) -> Tensor:
-        rows = [torch.tensor([SOS, *vocab.encode(sentence), EOS]) for sentence in sentences]
+    def framed(sentences: Iterable[list[int]]) -> Tensor:
+        rows = [torch.tensor([SOS, *ids, EOS]) for ids in sentences]
         return pad_sequence(rows, batch_first=True, padding_value=PAD)
 
-    sources, targets = map(framed, zip(*pairs, strict=True))
+    sources = framed(vocab.encode(source) for source, _ in pairs)
+    targets = framed(vocab.encode_target(target) for _, target in pairs)
     inputs = targets.masked_fill(targets == EOS, PAD)
     return Batch(*(ids.contiguous() for ids in (sources[:, 1:], inputs[:, :-1], targets[:, 1:])))
 

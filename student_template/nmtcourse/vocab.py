@@ -16,6 +16,7 @@ from nmtcourse.errors import InputError
 from nmtcourse.tokens import EOS, PAD, SOS, UNK
 
 RESERVED = ("<pad>", "<unk>", "<sos>", "<eos>")
+_LONGEST_LINE = 4192  # In bytes. SentencePiece learns nothing from a longer one.
 
 _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u02bc\u00b4`", "'")
@@ -47,6 +48,10 @@ class Vocabulary(ABC):
     @abstractmethod
     def encode(self, text: str) -> list[int]:
         """The ids of `text`, without SOS or EOS."""
+
+    def encode_target(self, text: str) -> list[int]:
+        """Likewise for a translation. Some public models cut the two languages differently."""
+        return self.encode(text)
 
     def decode(self, ids: Iterable[SupportsInt]) -> str:
         """The text of `ids`, a list or a tensor's row, leaving out PAD, SOS and EOS."""
@@ -123,6 +128,9 @@ class SubwordVocabulary(Vocabulary):
         from sentencepiece import SentencePieceTrainer
 
         texts = [normalize(sentence) for sentence in sentences]
+        texts = [text for text in texts if 0 < len(text.encode()) <= _LONGEST_LINE]
+        if not texts:
+            raise InputError(f"no line has 1 to {_LONGEST_LINE:,} bytes: give a sentence a line")
         needed = len(set("".join(texts)) | {" "}) + len(RESERVED)
         if size < needed:
             raise InputError(f"this text's characters alone need a vocabulary of {needed}")

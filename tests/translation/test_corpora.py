@@ -58,10 +58,51 @@ def test_a_carriage_return_inside_a_sentence_is_a_space(tmp_path):
     assert read_files(files) == [("One cat.", "Un gato."), ("Go.", "Vete ya.")]
 
 
-@pytest.mark.parametrize("row", ["{n}\t{a}\t{n}0\t{b}", "s-{n}\t{a}\t{b}", "eng\tspa\t{a}\t{b}"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{n}\t{a}\t{n}0\t{b}",
+        "s-{n}\t{a}\t{b}",
+        "eng_Latn\tspa_Latn\t{a}\t{b}",
+        "https://example.org/{n}\t{a}\t{b}\t\t",
+    ],
+)
 def test_columns_of_ids_and_labels_are_left_out(tmp_path, row):
     text = "\n".join(row.format(n=n, a=a, b=b) for n, (a, b) in enumerate(PAIRS))
     assert read_files([write(tmp_path, "pairs", text)]) == PAIRS
+
+
+@pytest.mark.parametrize("other", ["https://example.org/{word}", "{word}", "about the {word}"])
+def test_a_third_column_of_text_needs_the_option(tmp_path, capsys, other):
+    rows = (f"{other.format(word=a.split()[2])}\t{a}\t{b}\n" for a, b in PAIRS)
+    path = write(tmp_path, "pairs", "".join(rows))
+    assert main(["data", path]) == 2
+    assert "\n  2: The black cat eats.\n" in capsys.readouterr().err
+    assert read_files([path], (2, 3)) == PAIRS
+    assert main(["data", path, "--columns", "3", "2"]) == 0
+    assert ".  ->  The " in capsys.readouterr().out
+    for wrong in (
+        [path, "--columns", "2", "4"],
+        [path, "--columns", "2", "2"],
+        [path, path, "--columns", "1", "2"],
+        ["starter", "--columns", "1", "2"],
+    ):
+        assert main(["data", *wrong]) == 2
+        assert "--columns" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("columns", [None, (1, 2)])
+@pytest.mark.parametrize("ending", ["\n", "\t\n", "\tCC-BY\n"])
+@pytest.mark.parametrize("line", [1, 7, 61])
+def test_a_stray_tab_is_refused_with_its_line(tmp_path, line, ending, columns):
+    pairs = [*PAIRS[: line - 1], ("Step one:\topen the door.", "Paso uno."), *PAIRS[line - 1 :]]
+    with pytest.raises(InputError, match=f"line {line} has . columns"):
+        read_files([write(tmp_path, "pairs", as_tsv(pairs).replace("\n", ending))], columns)
+
+
+def test_sentences_without_spaces_are_not_ids(tmp_path):
+    pairs = [(f"Room {n}.", f"第{n}个房间。") for n in range(5)]
+    assert read_files([write(tmp_path, "pairs", as_tsv(pairs))]) == pairs
 
 
 def test_a_list_of_words_has_no_heading(tmp_path):
@@ -84,7 +125,7 @@ def test_extra_columns_are_ignored(tmp_path):
         (["a\n\nb\nc\n", "a\nb\n\nc\n"], "line 2 is blank in only one"),
         (["a\n\nb\nc\n", "a\nb\nc\n\n"], "0: line 2 is blank in only one"),
         (["a\nb\nc\n", "a\nb\n\nc\n"], "1: line 3 is blank in only one"),
-        (["1\tGo.\n2\tRun.\n"], "column 1 holds ids"),
+        (["1\tGo.\n2\tRun.\n"], "two columns of text, and has 1"),
         (["English\tSpanish\nGo.\tVete.\nRun.\tCorre.\n"], "line 1: .* names of the columns"),
         (["id\ten\tes\n1\tGo.\tVete.\n2\tRun.\tCorre.\n"], "line 1: .* names of the columns"),
         (["Go.\tVete.\rRun.\tCorre.\nNo.\tNo.\n"], "line 1 has a carriage return"),
@@ -140,7 +181,7 @@ def test_the_phrasebook_has_a_thousand_different_sources():
 
 def test_the_command_shows_the_splits_of_your_own_corpus(tmp_path, capsys):
     assert main(["data", write(tmp_path, "own.tsv", as_tsv(PAIRS))]) == 0
-    assert capsys.readouterr().out.split()[1::3] == ["48", "6", "6"]
+    assert capsys.readouterr().out.split()[1:9:3] == ["48", "6", "6"]
 
 
 def test_a_mistyped_name_gets_the_list_of_corpora(capsys):

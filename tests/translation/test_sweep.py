@@ -1,4 +1,5 @@
 import csv
+import unicodedata
 
 import pytest
 import sacrebleu
@@ -8,7 +9,7 @@ from nmtcourse.corpora import load_phrasebook
 from nmtcourse.errors import InputError
 from nmtcourse.probes import TableModel
 from nmtcourse.tokens import EOS, SOS
-from nmtcourse.vocab import WordVocabulary
+from nmtcourse.vocab import SubwordVocabulary, WordVocabulary
 from nmtkit.cli import main
 from nmttranslator.decoding import Search
 from nmttranslator.scoring import Scorer, bleu_from_counts
@@ -41,6 +42,32 @@ def test_summed_counts_give_sacrebleus_score_on_any_resample(lowercase):
         assert bleu_from_counts([counts[i] for i in picks]) == pytest.approx(expected.score)
 
 
+@pytest.mark.parametrize(
+    ("reference", "tokenizer", "words"),
+    [
+        ("L\u2019ami de l\u2019école dit «\u00a0oui\u00a0» aujourd\u2019hui\u2026", "13a", 8),
+        (unicodedata.normalize("NFD", "Él está aquí y allá también."), "13a", 6),
+        ("我今天很高兴\uff0c谢谢。", "zh", 10),
+        ("今日は駅で友達に会いました。", "char", 14),
+        ("วันนี้อากาศดี", "char", 13),
+    ],
+)
+def test_a_model_that_is_always_right_scores_100(reference, tokenizer, words):
+    vocab = SubwordVocabulary.build([reference], 40)
+    model = TableModel(
+        chain(*(ids := vocab.encode(reference))) | {(SOS,): {ids[0]: 1.0}}, len(vocab)
+    )
+    sweep = Sweep(Checkpoint(model, vocab), [(reference * 2, reference)] * 3, samples=5)
+    (outcome,) = sweep.run([Search(1)])
+    assert (outcome.bleu, outcome.mean_length) == pytest.approx((100, words))
+    assert f"|tok:{tokenizer}|" in sweep.scorer.signature
+
+
+def test_references_that_no_translation_could_score_on_are_refused():
+    with pytest.raises(InputError, match="even a perfect translation would score 0"):
+        Sweep(Checkpoint(None, VOCAB), [("a", "b c")])
+
+
 def test_a_beam_that_escapes_greedys_trap_shows_as_a_gain():
     trap = {(SOS,): {A: 0.6, B: 0.4}, (SOS, A): {EOS: 0.5, A: 0.3, C: 0.2}} | chain(B, C, D, E)
     greedy, beam = sweep_of(trap)
@@ -57,6 +84,7 @@ def test_a_certain_model_could_not_have_shown_an_effect():
 def test_other_null_results_are_told_apart():
     first = Outcome(Search(1, 0), 30, 0, 0, 0, 0, 5, 1)
     assert "nothing was compared" in verdict([first])
+    assert "Every setting scored 0" in verdict([first._replace(bleu=0)] * 2)
     assert "add a wider beam" in verdict([first, first._replace(search=Search(1, 1))])
     assert "under the noise" in verdict([first, Outcome(Search(5), 31, 1, -1, 2, 9, 5, 1)])
 

@@ -2,6 +2,7 @@ import errno
 import itertools
 import os
 import random
+import re
 
 import pytest
 import torch
@@ -19,7 +20,7 @@ from nmttranslator.aids import Aided, rate_factor
 from nmttranslator.batching import make_batches, vary
 from nmttranslator.decoding import Search
 from nmttranslator.lines import LineTranslator
-from nmttranslator.training import Recipe, Trainer
+from nmttranslator.training import Recipe, Trainer, reserved
 from translation_support import PAIRS, SENTENCES, SIZES, as_tsv, small_model
 
 CORPUS = split_by_source(PAIRS)
@@ -112,6 +113,43 @@ def test_a_finished_model_is_replaced_only_on_request(train, tmp_path):
     assert train("--dim 8 --epochs 1 --overwrite") == 0
 
 
+def test_a_second_run_with_the_same_out_is_refused(train, tmp_path, capsys):
+    with reserved(tmp_path / "model"):
+        for _ in range(2):
+            assert train("--dim 8 --epochs 1 --overwrite") == 2
+            assert "another `nmtkit train` is writing" in capsys.readouterr().err
+    assert train("--dim 8 --epochs 1") == 0
+
+
+def test_a_half_trained_model_says_so_wherever_it_is_copied(tmp_path, capsys):
+    epochs = trainer(tmp_path / "model").epochs()
+    next(epochs)
+    (tmp_path / "copy").write_bytes((tmp_path / "model").read_bytes())
+    load_checkpoint(tmp_path / "copy")
+    assert "It has had 1 of its 3 epochs" in capsys.readouterr().err
+    list(epochs)
+    load_checkpoint(tmp_path / "model")
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("long", "words", "status", "told"),
+    [
+        (10, 300, 0, r"(?s) 39 pairs, on cpu.*over 200 tokens: 9 more pairs.*  ->  El "),
+        (50, 300, 2, r"only \d+ of the 48 training pairs"),
+        (60, 3000, 2, "give a sentence a line"),
+    ],
+)
+def test_long_lines_are_counted_or_refused(train, tmp_path, capsys, long, words, status, told):
+    pairs = [
+        (a + " cat" * words * (n < long), b * (1 + words * (n < long)))
+        for n, (a, b) in enumerate(PAIRS)
+    ]
+    (tmp_path / "pairs.tsv").write_text(as_tsv(pairs), encoding="utf-8")
+    assert train("--dim 8 --epochs 1") == status
+    assert re.search(told, "".join(capsys.readouterr()))
+
+
 def test_a_corpus_too_small_to_split_is_refused(tmp_path):
     with pytest.raises(InputError, match="at least 10 different source sentences"):
         trainer(tmp_path / "model", split_by_source(PAIRS[:9]))
@@ -146,7 +184,7 @@ def test_the_rate_warms_up_and_falls_to_zero():
 def test_batches_hold_each_pair_once_within_the_budget():
     vocab = WordVocabulary.build(SENTENCES)
     pairs = list(vary(PAIRS * 3, random.Random(0)))
-    batches = make_batches([*pairs, ("cat " * 300, "gato")], vocab, 50, random.Random(0))
+    batches = make_batches(pairs, vocab, 50, random.Random(0))
     assert max(tensor.numel() for batch in batches for tensor in batch) <= 50
     found = [vocab.decode(row) for batch in batches for row in batch.tgt_out]
     assert sorted(found) == sorted(target for _, target in pairs)

@@ -1,5 +1,6 @@
 import io
 import sys
+from itertools import chain
 
 import pytest
 import torch
@@ -81,6 +82,24 @@ def test_very_long_lines_are_translated_to_their_end(translate):
     lines, _ = translate(content.encode(), "--beam-size", "1")
     assert lines[0] == " ".join(["Mi tía tiene dos perros negros."] * 3000)
     assert len(lines) == 3
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 100])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r", b"\r\r\n"])
+def test_any_line_end_ends_a_line_wherever_the_input_is_cut(capsys, end, size):
+    class Pipe(io.BytesIO):
+        def read1(self, _):
+            return self.read(size)
+
+    lines = [b"one", b"", b"", b"two", b""]
+    assert list(chain(*arriving_lines(Pipe(end.join(lines) + end)))) == lines
+    assert not capsys.readouterr().err
+
+
+def test_mixed_line_ends_are_pointed_out(translate):
+    lines, warning = translate(b"1\r2\r3\n4")
+    assert lines == ["1", "2", "3", "4"]
+    assert warning.count("both line feeds and lone carriage returns") == 1
 
 
 def test_a_line_is_passed_on_as_soon_as_it_is_whole():

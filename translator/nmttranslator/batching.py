@@ -18,6 +18,11 @@ NO_FULL_STOP = 0.04
 NO_CAPITALS = 0.03
 
 
+def short_pairs(pairs: Sequence[Pair], vocab: Vocabulary) -> list[Pair]:
+    """Those with at most MAX_TOKENS on each side."""
+    return [pair for pair in pairs if max(len(vocab.encode(side)) for side in pair) <= MAX_TOKENS]
+
+
 def vary(pairs: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
     """Each pair once; a few with a second sentence, no final full stop or a lower-case source."""
     for source, target in pairs:
@@ -36,7 +41,6 @@ def make_batches(
 ) -> list[Batch]:
     """Batches in random order, each of similar lengths and at most `batch_tokens` a side."""
     encoded = [(vocab.encode(source), vocab.encode(target)) for source, target in pairs]
-    encoded = [pair for pair in encoded if _width(pair) <= MAX_TOKENS]
     rng.shuffle(encoded)
     encoded.sort(key=lambda pair: (_width(pair), len(pair[1]), len(pair[0])))
     groups: list[list[Encoded]] = []

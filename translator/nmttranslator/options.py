@@ -44,14 +44,20 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="put before each source of a Hugging Face model, such as T5's task",
     )
+    parser.add_argument(
+        "--languages",
+        nargs=2,
+        metavar=("SOURCE", "TARGET"),
+        help="the codes for a Hugging Face model of many languages, such as eng_Latn spa_Latn",
+    )
 
 
 def load_model(args: argparse.Namespace) -> tuple[Model, Vocabulary]:
     name, device = args.model, choose_device(args.device)
     if name and not Path(name).is_file() and (Path(name).is_dir() or _HUB_NAME.fullmatch(name)):
-        return load_pretrained(name, device, prefix=args.prefix)
-    if args.prefix:
-        raise InputError("--prefix is only for a Hugging Face model")
+        return load_pretrained(name, device, prefix=args.prefix, languages=args.languages)
+    if args.prefix or args.languages:
+        raise InputError("--prefix and --languages are only for a Hugging Face model")
     return load_checkpoint(name, device)
 
 

@@ -3,7 +3,6 @@
 import random
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from nmtcourse import Model
@@ -13,7 +12,7 @@ from nmtcourse.vocab import Vocabulary
 from nmtsolutions.experiments import paired_bootstrap
 from nmttranslator.batching import MAX_TOKENS
 from nmttranslator.decoding import Search, best_translations
-from nmttranslator.scoring import Scorer, bleu_from_counts
+from nmttranslator.scoring import ORDER, Scorer, bleu_from_counts
 
 
 class Outcome(NamedTuple):
@@ -29,11 +28,6 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def mean_length(sentences: Iterable[str]) -> float:
-    """In words."""
-    return fmean(len(sentence.split()) for sentence in sentences)
-
-
 class Sweep:
     """A model and a test set. Every setting is judged on the same resamples of the sentences."""
 
@@ -43,6 +37,7 @@ class Sweep:
         pairs: Sequence[Pair],
         *,
         lowercase: bool = False,
+        tokenizer: str | None = None,
         samples: int = 1000,
         seed: int = 0,
     ) -> None:
@@ -54,7 +49,12 @@ class Sweep:
                     f"the source that starts {source[:40]!r} has {len(ids):,} tokens, and the"
                     f" limit is {MAX_TOKENS}: give a sentence a line"
                 )
-        self.scorer = Scorer([target for _, target in pairs], lowercase)
+        self.scorer = Scorer([target for _, target in pairs], lowercase, tokenizer)
+        if not bleu_from_counts(self.scorer.counts(self.scorer.references)):
+            raise InputError(
+                f"no reference has {ORDER} tokens, so even a perfect translation would score 0."
+                " Use whole sentences, or another --tokenize"
+            )
         rng, numbers = random.Random(seed), list(range(len(pairs)))
         self.samples = [rng.choices(numbers, k=len(pairs)) for _ in range(samples)]
 
@@ -76,13 +76,18 @@ class Sweep:
                 self.samples,
             )
             changed = sum(a != b for a, b in zip(first_texts, texts, strict=True))
-            bleu = bleu_from_counts(counts)
-            yield Outcome(search, bleu, delta, low, high, changed, mean_length(texts), seconds)
+            bleu, length = bleu_from_counts(counts), self.scorer.mean_length(texts)
+            yield Outcome(search, bleu, delta, low, high, changed, length, seconds)
 
 
 def verdict(outcomes: Sequence[Outcome]) -> str:
     """What may be concluded, and what may not."""
     others = outcomes[1:]
+    if not any(outcome.bleu for outcome in outcomes):
+        return (
+            "Every setting scored 0, so nothing can be concluded. Check that the model translates"
+            " from the sources' language into the references' language."
+        )
     if not others:
         return "There is one setting, so nothing was compared."
     if not any(outcome.changed for outcome in others):

@@ -3,17 +3,18 @@
 import hashlib
 import math
 import random
-import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 import torch
+from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from nmtcourse import Batch
-from nmtcourse.checkpoint import save_checkpoint
+from nmtcourse.checkpoint import save_checkpoint, state_path
 from nmtcourse.corpora import Corpus
 from nmtcourse.errors import InputError
 from nmtcourse.models import ARCHITECTURES, Seq2Seq
@@ -21,7 +22,7 @@ from nmtcourse.tensorfile import read_tensors, write_tensors
 from nmtcourse.vocab import SubwordVocabulary
 from nmtsolutions.training import evaluate_loss, train_epoch
 from nmttranslator.aids import Aided, rate_factor
-from nmttranslator.batching import MAX_TOKENS, make_batches, vary
+from nmttranslator.batching import MAX_TOKENS, make_batches, short_pairs, vary
 
 STATE_KIND, STATE_VERSION = "training state", 1
 
@@ -51,9 +52,25 @@ class Epoch(msgspec.Struct, frozen=True):
     seconds: float
 
 
-def state_path(out: Path) -> Path:
-    """Where an unfinished run keeps its exact weights and its optimizer."""
-    return out.with_name(f"{out.name}.resume")
+@contextmanager
+def reserved(out: Path) -> Iterator[None]:
+    """Keep other runs from writing to `out`. The lock ends with the process, however that ends."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder: name the model's file, such as model.safetensors")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    path = out.with_name(f".{out.name}.lock")
+    try:
+        held = FileLock(path).acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(
+            f"another `nmtkit train` is writing {out}: wait for it, or choose another --out"
+        ) from error
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows deletes no open file.
+                path.unlink()
 
 
 def _new_model(recipe: Recipe, vocab_size: int) -> Seq2Seq:
@@ -83,15 +100,18 @@ class Trainer:
                 "this corpus leaves nothing to train or validate on. A corpus of your own needs at"
                 " least 10 different source sentences, and the phrasebook is for testing only"
             )
-        if out.is_dir():
-            raise InputError(f"{out} is a folder: name the model's file, such as model.safetensors")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()  # Fail now, and not after the first epoch.
         self.corpus, self.recipe, self.out = corpus, recipe, out
         self.state_path = state_path(out)
         self.history: list[Epoch] = []
         sentences = (sentence for pair in corpus.train for sentence in pair)
         self.vocab = SubwordVocabulary.build(sentences, recipe.vocab_size)
+        self.train, self.validation = (short_pairs(pairs, self.vocab) for pairs in corpus[:2])
+        if 2 * len(self.train) < len(corpus.train) or not self.validation:
+            raise InputError(
+                f"only {len(self.train):,} of the {len(corpus.train):,} training pairs, and"
+                f" {len(self.validation):,} of the {len(corpus.validation):,} validation pairs,"
+                f" have at most {MAX_TOKENS} tokens on each side: give a sentence a line"
+            )
         torch.manual_seed(recipe.seed)
         self.model = _new_model(recipe, len(self.vocab)).to(device)
         self.optimizer = _new_optimizer(self.model, recipe.weight_decay)
@@ -102,7 +122,7 @@ class Trainer:
         """Run the epochs that are left, yielding each once it is safely on disk."""
         recipe = self.recipe
         validation = make_batches(
-            self.corpus.validation, self.vocab, recipe.batch_tokens, random.Random(0)
+            self.validation, self.vocab, recipe.batch_tokens, random.Random(0)
         )
         if self.history:
             self._save_model()  # The run may have been stopped between its two files.
@@ -111,12 +131,8 @@ class Trainer:
             # Seeded by the epoch, so that a resumed run does just what an unbroken one would.
             rng = random.Random(f"{recipe.seed} {number}")
             torch.manual_seed(rng.getrandbits(63))
-            pairs = list(vary(self.corpus.train, rng))
+            pairs = list(vary(self.train, rng))
             batches = make_batches(pairs, self.vocab, recipe.batch_tokens, rng)
-            if not batches or not validation:
-                raise InputError(
-                    f"too few pairs are under {MAX_TOKENS} tokens: give a sentence a line"
-                )
             losses = self._train(number, batches), evaluate_loss(self.model, validation)
             if not all(map(math.isfinite, losses)):
                 raise InputError(f"training diverged in epoch {number}: lower --learning-rate")
@@ -155,7 +171,8 @@ class Trainer:
         return {**msgspec.structs.asdict(self.recipe), "corpus": corpus}
 
     def _save_model(self) -> None:
-        save_checkpoint(self.out, self.model, self.vocab, half=True)
+        epochs = len(self.history), self.recipe.epochs
+        save_checkpoint(self.out, self.model, self.vocab, half=True, epochs=epochs)
 
     def _save_state(self) -> None:
         tensors = dict(self.model.state_dict())

@@ -3,13 +3,15 @@
 import gzip
 import re
 import zlib
+from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from nmtcourse.corpora import Pair
 from nmtcourse.errors import InputError
 
-_ID = re.compile(r"\S*\d\S*")
+_ID = re.compile(r"(?=.*\d)[!-~]+")  # One word of ASCII, with a digit in it.
 _MOST_WORDS_IN_A_HEADING = 3
 
 
@@ -18,14 +20,26 @@ def read_lines(path: Path) -> list[str]:
     return [line.replace("\r", " ") for line in _raw_lines(path)]
 
 
-def read_tsv(path: Path) -> list[Pair]:
-    """The first two columns of text. Quotes are text too, unless they are clearly CSV's."""
+def shortened(text: str, most: int = 45) -> str:
+    """For a message: cut off, and with nothing that a terminal would obey."""
+    shown = "".join(each if each.isprintable() else " " for each in text[: most + 1])
+    return shown if len(text) <= most else f"{shown[: most - 3]}..."
+
+
+def read_tsv(path: Path, columns: Sequence[int] | None = None) -> list[Pair]:
+    """The `columns`, counted from 1, or else the only two that hold text.
+
+    Quotes are text too, unless they are clearly CSV's.
+    """
     rows = {
         number: _cells(line, f"{path}, line {number}")
         for number, line in enumerate(_raw_lines(path), start=1)
         if line.strip()
     }
-    columns = _text_columns(list(rows.values()), path)
+    width = _common_width(rows, path)
+    columns = columns or _text_columns(list(rows.values()), width, path)
+    if max(columns) > max(2, width) or columns[0] == columns[1]:
+        raise InputError(f"{path} has {width} columns: give --columns two different ones of them")
     pairs = []
     for number, cells in rows.items():
         source, target = (_cell(cells, column) for column in columns)
@@ -70,13 +84,15 @@ def _raw_lines(path: Path) -> list[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            text: str = file.read().rstrip()
+            text: str = file.read()
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text: save it again as UTF-8") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}") from error
-    if not text:
+    if not text.strip():
         raise InputError(f"{path} is empty")
+    # The last line keeps its tabs, since they count its columns.
+    text = text.rstrip() + re.split("[\r\n]", text[len(text.rstrip()) :])[0]
     # Not splitlines, which also breaks at characters that can stand inside a sentence.
     return [line.rstrip("\r") for line in text.split("\n" if "\n" in text else "\r")]
 
@@ -99,24 +115,46 @@ def _cells(line: str, place: str) -> list[str]:
 
 
 def _cell(cells: list[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""
+    return cells[column - 1] if column <= len(cells) else ""
 
 
-def _text_columns(rows: list[list[str]], path: Path) -> list[int]:
-    """The first two that are not ids, and not one label such as a language's code."""
+def _filled_width(cells: list[str]) -> int:
+    return max((column for column, cell in enumerate(cells, start=1) if cell), default=0)
+
+
+def _common_width(rows: dict[int, list[str]], path: Path) -> int:
+    """The number of columns. Rows may differ only in empty cells at their ends."""
+    ((width, _),) = Counter(map(len, rows.values())).most_common(1)
+    ((filled, _),) = Counter(map(_filled_width, rows.values())).most_common(1)
+    for number, cells in rows.items():
+        # A row without a tab is refused later, in plainer words.
+        if min(len(cells), width) > 1 and len(cells) != width and _filled_width(cells) != filled:
+            raise InputError(
+                f"{path}, line {number} has {len(cells)} columns, and other lines have {width}."
+                f" Look for a stray or a missing tab: {' | '.join(map(shortened, cells[:8]))}"
+            )
+    return width
+
+
+def _text_columns(rows: list[list[str]], width: int, path: Path) -> list[int]:
+    """Those that are left without the ids, and without what is the same in every row."""
+    if width < 2:
+        return [1, 2]
     body = rows[1:] or rows  # The first row may be a heading.
-    text: list[int] = []
-    left_out: list[int] = []
-    for column in range(max(2, *map(len, rows))):
-        cells = [_cell(row, column).strip('"') for row in body]
-        is_label = len(cells) > 2 and len(set(cells)) == 1 and cells[0].isalnum()
-        (left_out if is_label or all(map(_ID.fullmatch, cells)) else text).append(column)
-        if len(text) == 2:
-            return text
-    raise InputError(
-        f"{path}: column {left_out[0] + 1} holds ids or labels, and there are not two other columns"
-        " with a sentence and its translation"
-    )
+    text = []
+    for column in range(1, width + 1):
+        cells = {_cell(row, column).strip('"') for row in body if len(row) > 1}
+        is_label = width > 2 and len(cells) == 1 and (len(body) > 1 or cells == {""})
+        if not is_label and not (cells and all(map(_ID.fullmatch, cells))):
+            text.append(column)
+    if len(text) != 2:
+        sample = (f"\n  {n}: {shortened(cell)}" for n, cell in enumerate(body[0][:20], start=1))
+        raise InputError(
+            f"{path} needs two columns of text, and has {len(text)}. Keep only the source and the"
+            " target, or give their numbers to data, train or sweep with --columns SOURCE TARGET."
+            f" One row has:{''.join(sample)}"
+        )
+    return text
 
 
 def _is_heading(pair: Pair) -> bool:

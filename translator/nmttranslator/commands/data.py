@@ -9,7 +9,7 @@ from nmttranslator.publications import PUBLICATIONS, Publication
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=corpora.HELP)
+    corpora.add_corpus(parser)
     parser.add_argument(
         "--from",
         dest="origin",
@@ -31,9 +31,10 @@ def run(args: argparse.Namespace) -> int:
         )
     if publication and (args.origin or not is_cached(publication)):
         _install(publication, args.origin or publication.address, args.accept_changed)
-    corpus = corpora.load_corpus(args.corpus)
+    corpus = corpora.load_corpus(args.corpus, args.columns)
     for split, pairs in corpus._asdict().items():
         print(f"{split:<11}{len(pairs):>8,} pairs")
+    print(corpora.examples(corpus.train or corpus.test))
     if publication:
         print(f"Kept in {cached_folder(publication)}\n{publication.credit}")
     return 0

@@ -5,12 +5,14 @@ import inspect
 import sys
 from pathlib import Path
 
+from nmtcourse.checkpoint import state_path
 from nmtcourse.errors import InputError
 from nmtcourse.models import ARCHITECTURES
 from nmtkit.commands.options import positive_int
 from nmttranslator import corpora
+from nmttranslator.batching import MAX_TOKENS
 from nmttranslator.options import add_device, choose_device
-from nmttranslator.training import Recipe, Trainer, state_path
+from nmttranslator.training import Recipe, Trainer, reserved
 
 SIZES = {
     "dim": "features for each token",
@@ -29,7 +31,7 @@ def fraction(text: str) -> float:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=corpora.HELP)
+    corpora.add_corpus(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the model file")
     parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
     add_device(parser)
@@ -57,7 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        return _train(args)
+        with reserved(args.out):
+            return _train(args)
     except (KeyboardInterrupt, OSError):
         if state_path(args.out).exists():
             print("The finished epochs are saved. The same command carries on.", file=sys.stderr)
@@ -72,15 +75,18 @@ def _train(args: argparse.Namespace) -> int:
     if args.out.is_file() and not (args.overwrite or state_path(args.out).exists()):
         raise InputError(f"{args.out} exists: choose another --out, or add --overwrite")
     device = choose_device(args.device)
-    corpus = corpora.load_corpus(args.corpus)
+    corpus = corpora.load_corpus(args.corpus, args.columns)
     trainer = Trainer(corpus, recipe, args.out, device)
 
     parameters = sum(weight.numel() for weight in trainer.model.parameters())
     print(
         f"{recipe.architecture}: {parameters:,} parameters, {len(trainer.vocab):,} subwords,"
-        f" {len(corpus.train):,} pairs, on {device}",
-        flush=True,
+        f" {len(trainer.train):,} pairs, on {device}"
     )
+    for split, kept in (("train", trainer.train), ("validation", trainer.validation)):
+        if lost := len(getattr(corpus, split)) - len(kept):
+            print(f"Left out of {split}, with over {MAX_TOKENS} tokens: {lost:,} more pairs")
+    print(corpora.examples(trainer.train), flush=True)
     if trainer.history:
         print(f"Carrying on after epoch {len(trainer.history)}", flush=True)
     for epoch in trainer.epochs():

@@ -1,6 +1,7 @@
 """`nmtkit translate`: standard input to standard output, a line for a line."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
 from io import BufferedIOBase
@@ -9,6 +10,13 @@ from typing import cast
 from nmttranslator import options
 from nmttranslator.decoding import Search
 from nmttranslator.lines import LineTranslator
+
+# Carriage returns at the very end wait for what follows, which may be their line feed.
+_LINE_END = re.compile(rb"(\r{0,2}\n|\r(?!\r?\Z))")
+_MIXED_ENDS = (
+    "nmtkit: the input has both line feeds and lone carriage returns. Each ends a line here, so"
+    " the output may have more lines than other programs count in the input"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,9 +59,12 @@ def run(args: argparse.Namespace) -> int:
 
 def arriving_lines(stream: BufferedIOBase) -> Iterator[list[bytes]]:
     """All the whole lines that have arrived: a file goes in batches, and a typist need not wait."""
-    unfinished = b""
+    unfinished, ends = b"", set[bytes]()
     while chunk := stream.read1(1 << 16):
-        *lines, unfinished = (unfinished + chunk).split(b"\n")
-        yield lines
+        *parts, unfinished = _LINE_END.split(unfinished + chunk)
+        before, ends = ends, ends | {end[-1:] for end in parts[1::2]}
+        if len(before) < len(ends) == 2:
+            print(_MIXED_ENDS, file=sys.stderr)
+        yield parts[::2]
     if unfinished:
-        yield [unfinished]
+        yield unfinished.splitlines()

@@ -31,7 +31,7 @@ def tatoeba_files() -> Files:
     fetched = cache_dir() / "corpora" / "tatoeba" / "spa.txt"
     if not fetched.is_file():
         return {}
-    lines = "".join(f"{source}\t{target}\n" for source, target in read_tsv(fetched))
+    lines = "".join(f"{source}\t{target}\n" for source, target in read_tsv(fetched, (1, 2)))
     return {
         resources.TATOEBA.name: lines.encode(),
         resources.TATOEBA_CREDIT.name: f"{TATOEBA_CREDIT}\n".encode(),
