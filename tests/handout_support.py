@@ -1,16 +1,20 @@
 """What the handout's tests share."""
 
+import os
 import shutil
 import sys
 import types
 from pathlib import Path
 
 from nmtcourse.checking.exercise import run_public_checks
+from nmtkit import __version__
 from nmtkit.authoring.handout.notebooks import student_version
+from nmtkit.cli import main
 from nmtkit.course import Course
 
 COURSE = Course.builtin()
 NAMES = [assignment.name for assignment in COURSE.assignments]
+TOP = f'format = 1\nkit = "{__version__}"\nseed = 7\n'
 TEMPLATE = Path(__file__).parents[1] / "student_template"
 
 
@@ -34,7 +38,7 @@ def public_results(assignment, names):
 def small_course(root, *, reference=None, lesson=None, checks=None, settings=""):
     """A course of one assignment, `shouting`, with any of its three files replaced."""
     files = {
-        "assignments/course.toml": f"format = 1\nseed = 7\n{settings}\n{SETTINGS}",
+        "assignments/course.toml": f"{TOP}{settings}\n{SETTINGS}",
         "assignments/shouting/lesson.md": lesson or LESSON,
         "assignments/shouting/public_checks.py": checks or CHECKS,
         "solutions/nmtsolutions/shouting.py": reference or REFERENCE,
@@ -45,6 +49,28 @@ def small_course(root, *, reference=None, lesson=None, checks=None, settings="")
     fragments = "assignments/fragments"
     shutil.copytree(COURSE.assignments_dir.parent / fragments, root / fragments, dirs_exist_ok=True)
     return Course.at(root).assignment("shouting")
+
+
+def killed_at(step, command):
+    """Whether the command, in a process of its own, got as far as that change under `course`."""
+    if (child := os.fork()) == 0:
+        left = iter(range(step))
+
+        def dying(change):
+            def counted(path, *arguments, **options):
+                if "course" in path.parts and next(left, None) is None:
+                    os._exit(137)
+                return change(path, *arguments, **options)
+
+            return counted
+
+        for name in ("replace", "rename", "unlink", "rmdir"):
+            setattr(Path, name, dying(getattr(Path, name)))
+        try:
+            main(command)
+        finally:
+            os._exit(0)
+    return os.waitpid(child, 0)[1] != 0
 
 
 SETTINGS = """\

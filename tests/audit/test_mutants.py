@@ -30,6 +30,7 @@ def test_emptiness(student):
 """
 SETTINGS = """
 format = 1
+kit = "0.3.0"
 seed = 1
 [assignments.sizes]
 title = "Sizes"

@@ -73,7 +73,7 @@ def settings(tmp_path):
                 (tmp_path / zone).parent.mkdir()
                 (tmp_path / zone).symlink_to(source)
         (folder / "course.toml").write_text(
-            f"format = 1\nseed = 1\n{top}\n{tables}\n"
+            f'format = 1\nkit = "0.3.0"\nseed = 1\n{top}\n{tables}\n'
             '[assignments.padding]\ntitle = "Padding"\npoints = { pad_sequences = 100 }\n'
             '[assignments.greedy]\ntitle = "Greedy decoding"\n'
             f"points = {{ trim_at_eos = 15, greedy_decode = 85 }}\n{greedy}\n"

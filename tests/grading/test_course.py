@@ -76,7 +76,7 @@ def test_points_and_visibility_come_from_the_settings(root):
         ),
         ("trim_at_eos = 15", "trim_at_eos = -1", r"\[assignments.greedy\]"),
         ("call_seconds", "call_secs", "unknown field `call_secs`"),
-        ("seed = ", "seed  ", "line 5"),
+        ("seed = ", "seed  ", "line 8"),
     ],
 )
 def test_bad_settings_name_their_cause(root, old, new, says):

@@ -17,7 +17,7 @@ REFERENCE, MISTAKES = (
 )
 QUESTIONS = "assignments/first/questions.toml"
 FILES = {
-    SETTINGS: "format = 1\nseed = 1\n#top\n[marking]\n#marking\n[limits]\n#limits\n"
+    SETTINGS: 'format = 1\nkit = "0.3.0"\nseed = 1\n#top\n[marking]\n#marking\n[limits]\n#limits\n'
     '[assignments.first]\ntitle = "First"\npoints = { f = 100 }\n#first\n'
     '[assignments.second]\ntitle = "Second"\npoints = { g = 90 }\n',
     TESTS: 'from nmtgraders.cases import first\n\ndef test_f():\n    """The rule."""\n    pass\n',
@@ -48,7 +48,8 @@ HARMLESS = [
     (QUESTIONS, "points = 2", "points = 3"),
     (SETTINGS, '"First"', '"The first"'),
     (SETTINGS, "#first", 'released = false\nvisibility = "visible"'),
-    (SETTINGS, "#top", 'handout_url = "https://example.org"\nkit = "0.2.0"'),
+    (SETTINGS, "#top", 'handout_url = "https://example.org"'),
+    (SETTINGS, "0.3.0", "0.2.0"),
     (SETTINGS, "g = 90", "g = 80"),
     ("autograder/nmtgraders/cases/second.py", "5", "6"),
     ("solutions/nmtsolutions/second.py", "2", "3"),

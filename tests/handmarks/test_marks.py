@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from handmarks_support import FAULT, FIRST, SECOND, answered, read_csv, save, write_marks
 from nmtcourse.errors import InputError
 from nmtkit.cli import main
-from nmtkit.course.questions import Question, line_points
+from nmtkit.course.questions import line_points
 from nmtkit.handmarks import Marks, read_marks
 from nmtkit.handmarks.decisions import with_decisions
 from nmtkit.handmarks.files import Decision
@@ -70,14 +70,6 @@ def test_a_mark_keeps_its_points_and_reason_when_the_rubric_is_edited(out, line,
     now = Marks(out, [replace(FIRST, rubric=[line])], ()).apply(WORK)
     assert (now.written, len(now.flags)) == (1, flags)
     assert now.result.written[0].reasons == ("1 point: old",)
-
-
-def test_a_question_of_the_first_release_counts_once_it_is_marked(out):
-    old = Question(FIRST.id, "Why?", ["1 point each, up to 3: a; b; c", "1 point: d", "A note."])
-    assert Marks(out, [old], ()).max_points == 0
-    assert Marks(out, [old], ()).apply(WORK)[1:] == (None, [], True)
-    write_marks(out, "ta", "work,Q,4")
-    assert Marks(out, [old], ()).max_points == Marks(out, [old], ()).apply(WORK).written == 4
 
 
 @pytest.mark.parametrize(

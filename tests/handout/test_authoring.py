@@ -1,5 +1,9 @@
 """A lesson of an instructor's own: what the build makes of it, and how it reports slips."""
 
+import errno
+from pathlib import Path
+from unittest.mock import Mock
+
 import pytest
 from msgspec.structs import replace
 
@@ -9,6 +13,7 @@ from handout_support import (
     LESSON,
     REFERENCE,
     as_notebook,
+    killed_at,
     public_results,
     small_course,
 )
@@ -16,6 +21,7 @@ from nmtcourse.errors import InputError
 from nmtkit import __version__
 from nmtkit.authoring.handout.filling import answer_cells, filled_notebook
 from nmtkit.authoring.handout.notebooks import blank_notebook, student_version
+from nmtkit.authoring.upgrade.originals import SETTINGS, course_files
 from nmtkit.cli import main
 from nmtkit.course import Course
 
@@ -127,11 +133,11 @@ def test_init_makes_a_whole_course_with_a_seed_of_its_own(tmp_path):
     assert [main(["init", str(tmp_path / name)]) for name in ("first", "second")] == [0, 0]
     first, second = Course.at(tmp_path / "first"), Course.at(tmp_path / "second")
     assert len({course.settings.seed for course in (first, second, COURSE)}) == 3
-    own = {"seed": first.settings.seed, "kit": __version__}
-    assert first.settings == replace(COURSE.settings, **own)
-    for copy, original in zip(first.assignments, COURSE.assignments, strict=True):
-        assert student_version(copy) == student_version(original)
-        assert copy.hidden_tests.read_bytes() == original.hidden_tests.read_bytes()
+    assert first.settings == replace(COURSE.settings, seed=first.settings.seed)
+    assert first.settings.kit == __version__
+    assert COURSE.has_public_seed and not first.has_public_seed
+    assert course_files(first) | {SETTINGS: b""} == course_files(COURSE) | {SETTINGS: b""}
+    assert not list(tmp_path.glob("first/.*"))
 
 
 def test_init_leaves_a_folder_in_use_alone(tmp_path, capsys):
@@ -139,3 +145,32 @@ def test_init_leaves_a_folder_in_use_alone(tmp_path, capsys):
     assert main(["init", str(tmp_path)]) == 2
     assert "nothing was changed" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("stop", [0, 1, 3, 5, 6, 7, 8, "full disk"])
+def test_an_init_that_stopped_is_no_course_until_it_is_run_again(
+    stop, tmp_path, monkeypatch, capsys
+):
+    files = {"README.md": b"", SETTINGS: (COURSE.assignments_dir / "course.toml").read_bytes()}
+    monkeypatch.setattr("nmtkit.commands.init.current_files", files.copy)
+    command = ["init", str(tmp_path / "course")]
+    if stop == "full disk":
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "write_bytes", Mock(side_effect=OSError(errno.ENOSPC, "Full")))
+            assert main(command) == 2
+    else:
+        assert killed_at(stop, command)
+    monkeypatch.chdir(tmp_path / "course")
+
+    assert main(["build", "--out", "build"]) == 2
+    assert "did not finish" in capsys.readouterr().err
+    assert main(command) == 0
+    assert not Course.find().has_public_seed
+    assert {path.name for path in Path().iterdir()} == {"README.md", "assignments", "solutions"}
+
+
+def test_a_course_that_lost_its_settings_is_not_taken_for_the_built_in_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(small_course(tmp_path).lesson_dir)
+    (tmp_path / SETTINGS).unlink()
+    with pytest.raises(InputError, match=r"no assignments/course\.toml"):
+        Course.find()

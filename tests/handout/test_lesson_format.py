@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from handout_support import CHECKS, COURSE, LESSON, NAMES, REFERENCE, SETTINGS, small_course
+from handout_support import CHECKS, COURSE, LESSON, NAMES, REFERENCE, SETTINGS, TOP, small_course
 from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.filling import answer_cells, filled_notebook, solved_notebook
 from nmtkit.authoring.handout.markup import lesson_text
@@ -132,7 +132,7 @@ def test_hints_are_numbered_and_their_code_is_text(tmp_path):
 def text_in_course(root, lesson, order):
     small_course(root, lesson=lesson)
     tables = (SETTINGS.replace("shouting", name) for name in order)
-    (root / "assignments/course.toml").write_text("format = 1\nseed = 7\n" + "".join(tables))
+    (root / "assignments/course.toml").write_text(TOP + "".join(tables))
     return lesson_text(Course.at(root).assignment("shouting"))
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gradescope_support import run_autograder, unpack
-from handout_support import CHECKS, LESSON, REFERENCE, SETTINGS, small_course
+from handout_support import CHECKS, LESSON, REFERENCE, SETTINGS, TOP, small_course
 from nmtcourse.errors import InputError
 from nmtcourse.resources import SHIPPED_MODEL
 from nmtkit.authoring.handout import contents
@@ -184,7 +184,7 @@ def test_releasing_dropping_and_reordering_leave_nothing_stale(tmp_path, monkeyp
         (bleu + held_back + shouting, ["02_shouting"]),
         (bleu, ["01_bleu"]),
     ]:
-        write(tmp_path, {"assignments/course.toml": f"format = 1\nseed = 7\n{tables}"})
+        write(tmp_path, {"assignments/course.toml": TOP + tables})
         template = tmp_path / "template"
         assert build(tmp_path) == 0
         assert main(["build", "--course", str(tmp_path), "--template", str(template)]) == 0

@@ -1,17 +1,17 @@
 """`nmtkit upgrade` brings in a release's changes, and loses nothing of the instructor's."""
 
-import tarfile
-from pathlib import Path
+import shutil
 
 import pytest
 
-from handout_support import COURSE, NAMES
+from handout_support import COURSE, NAMES, killed_at
 from nmtkit import __version__
 from nmtkit.authoring.upgrade import originals
-from nmtkit.authoring.upgrade.originals import SETTINGS
+from nmtkit.authoring.upgrade.originals import ORIGINALS, SETTINGS
 from nmtkit.authoring.upgrade.plan import plan_upgrade
 from nmtkit.cli import main
 from nmtkit.course import Course
+from released_support import unpack_release
 
 LESSON, SHARED = "assignments/first/lesson.md", "assignments/shared_text.md"
 FIRST = b'format = 1\nseed = 1\n[assignments.first]\ntitle = "A"\npoints = { f = 1 }\n'
@@ -25,40 +25,80 @@ def edit(path, old, new):
 
 
 def files_of(root):
-    return originals.course_files(Course.at(root))
+    """Hidden files and empty folders too."""
+    return {p.relative_to(root).as_posix(): p.is_file() and p.read_bytes() for p in root.rglob("*")}
+
+
+@pytest.mark.parametrize(("release", "method"), [("0.1.0", "checks"), ("0.2.0", "mistakes")])
+def test_a_course_of_an_earlier_release_gets_this_ones_files(release, method, tmp_path, capsys):
+    root = unpack_release(release, tmp_path) / "course"
+    edit(root / SETTINGS, "trim_at_eos = 15", "trim_at_eos = 20")
+    (root / "assignments/notes.txt").write_text("Mine.")
+    before = files_of(root)
+
+    assert main(["upgrade", "--course", str(root), "--dry-run"]) == 0
+    assert files_of(root) == before
+    assert "WARNING: this can change grades" in capsys.readouterr().out or release != "0.1.0"
+
+    assert main(["upgrade", "--course", str(root)]) == 0
+    course = Course.at(root)
+    after = originals.course_files(course)
+    assert after.pop("assignments/notes.txt") == b"Mine."
+    assert after | {SETTINGS: b""} == originals.course_files(COURSE) | {SETTINGS: b""}
+    assert before[SETTINGS].replace(b'"0.2.0"', f'"{__version__}"'.encode()) in after[SETTINGS]
+    assert (course.settings.kit, course.settings.marking.method) == (__version__, method)
+    assert list(course.settings.assignments) == NAMES
+    had = [name for name in NAMES if f"assignments/{name}" in before]
+    assert [each.name for each in course.released] == had
+    backup = root / ORIGINALS / "before-upgrade-1.tar.xz"
+    kept = originals.read_archive(backup.read_bytes(), backup)
+    assert kept.items() <= before.items() and SETTINGS in kept
+
+    assert main(["upgrade", "--course", str(root)]) == 0
+    assert "is up to date" in capsys.readouterr().out
 
 
 @pytest.fixture
-def old_course(tmp_path):
-    with tarfile.open(Path(__file__).parents[1] / "released/0.1.0.tar.xz") as archive:
-        members = [member for member in archive if member.name.startswith("course")]
-        archive.extractall(tmp_path, members, filter="data")
+def behind(tmp_path, monkeypatch):
+    """An edited course, and a kit that changes, merges, conflicts, adds and removes."""
+    other, gone = "assignments/first/notes.md", "assignments/gone/text.md"
+    original = ORIGINAL | {other: b"a\n", gone: b"", SETTINGS: b'kit = "0.2.0"\n' + FIRST}
+    new = {SETTINGS: FIRST + SECOND, "assignments/second/lesson.md": b"New.", SHARED: b"Other."}
+    new |= {LESSON: b"one\ntwo\nthree\nFOUR\n", other: b"the kit's\n"}
+    yours = original | {LESSON: b"ONE\ntwo\nthree\nfour\n", other: b"mine\n"}
+    yours[f"{ORIGINALS}/0.2.0.tar.xz"] = originals.archive(original)
+    for name, content in yours.items():
+        (tmp_path / "course" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "course" / name).write_bytes(content)
+    monkeypatch.setattr(originals, "current_files", lambda: new)
     return tmp_path / "course"
 
 
-def test_a_course_of_the_first_release_gets_this_ones_files(old_course, capsys):
-    edit(old_course / SETTINGS, "trim_at_eos = 15", "trim_at_eos = 20")
-    (old_course / "assignments/notes.txt").write_text("Mine.")
-    before, settings = files_of(old_course), Course.at(old_course).settings
+def test_a_killed_upgrade_that_is_run_again_ends_as_if_it_had_not_been(behind, tmp_path, capsys):
+    command = ["upgrade", "--course", str(behind)]
+    start = shutil.copytree(behind, tmp_path / "start")
+    expected = main(command), capsys.readouterr().out, files_of(behind)
+    assert expected[0] == 1 and "Merged with" in expected[1] and "1 removed" in expected[1]
 
-    assert main(["upgrade", "--course", str(old_course), "--dry-run"]) == 0
-    assert files_of(old_course) == before
-    assert "WARNING: this can change grades" in capsys.readouterr().out
+    for step in range(99):
+        shutil.rmtree(behind)
+        shutil.copytree(start, behind)
+        if not killed_at(step, command):
+            break
+        if step:
+            assert main(["build", "--out", str(tmp_path / "out"), *command[1:]]) == 2
+            assert "Run `nmtkit upgrade` again" in capsys.readouterr().err
+            assert killed_at(step % 3, command)
+        assert (main(command), capsys.readouterr().out, files_of(behind)) == expected, step
+    assert step > 10
 
-    assert main(["upgrade", "--course", str(old_course)]) == 0
-    after, upgraded = files_of(old_course), Course.at(old_course)
-    assert after.pop("assignments/notes.txt") == b"Mine."
-    assert before[SETTINGS] in after[SETTINGS]
-    assert after | {SETTINGS: b""} == originals.course_files(COURSE) | {SETTINGS: b""}
-    assert (upgraded.settings.seed, upgraded.settings.kit) == (settings.seed, __version__)
-    assert upgraded.settings.marking.method == "checks"
-    assert {each.name: each.settings for each in upgraded.released} == settings.assignments
-    assert list(upgraded.settings.assignments) == NAMES
-    kept = originals.read_archive(originals.original_path(upgraded, "before-upgrade-1"))
-    assert kept.pop("README.md", True) and kept.items() <= before.items() and SETTINGS in kept
 
-    assert main(["upgrade", "--course", str(old_course)]) == 0
-    assert "is up to date" in capsys.readouterr().out
+def test_an_edit_after_the_kill_is_kept(behind):
+    command = ["upgrade", "--course", str(behind)]
+    assert killed_at(8, command)
+    edit(behind / LESSON, "two", "TWO")
+    main(command)
+    assert (behind / LESSON).read_text() == "ONE\nTWO\nthree\nFOUR\n"
 
 
 def test_a_later_release_conflicts_where_both_changed_a_line(tmp_path, monkeypatch, capsys):
@@ -75,14 +115,15 @@ def test_a_later_release_conflicts_where_both_changed_a_line(tmp_path, monkeypat
     assert f"{lesson}, line 1" in told and "WARNING" not in told
     text = (tmp_path / lesson).read_text(encoding="utf-8")
     assert text.startswith("<<<<<<< your version\n# My ") and "# The kit's title" in text
-    for command in (["upgrade"], ["build", "--out", str(tmp_path / "out")]):
+    out = ["--out", str(tmp_path / "out")]
+    for command in (["upgrade"], ["build", *out], ["grade", "bleu", str(tmp_path / lesson), *out]):
         assert main([*command, *course]) == 2
         assert "lesson.md, line 1" in capsys.readouterr().err
 
 
-def test_a_newer_course_and_the_built_in_one_are_refused(old_course, capsys):
-    edit(old_course / SETTINGS, "format = 1", 'format = 1\nkit = "99.0"')
-    assert main(["upgrade", "--course", str(old_course)]) == 2
+def test_a_newer_course_and_the_built_in_one_are_refused(behind, capsys):
+    edit(behind / SETTINGS, "0.2.0", "99.0")
+    assert main(["upgrade", "--course", str(behind)]) == 2
     assert "Install the newer" in capsys.readouterr().err
     assert main(["upgrade", "--course", str(COURSE.assignments_dir.parent)]) == 2
 
@@ -114,6 +155,7 @@ def test_a_file_that_the_kit_dropped_stays_if_it_is_edited_or_used(yours, is_kep
 def test_a_new_assignment_comes_unreleased_unless_its_name_is_taken():
     second = "assignments/second/lesson.md"
     new = ORIGINAL | {SETTINGS: FIRST + SECOND, second: b"Kit.", "assignments/second/a.py": b""}
+    new["autograder/nmtgraders/cases/second/shared.py"] = b""
     plan = plan_upgrade(ORIGINAL, ORIGINAL, new)
     assert plan.added == ["second"] and b"released = false" in plan.files[SETTINGS]
 

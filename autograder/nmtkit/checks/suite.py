@@ -12,6 +12,7 @@ from typing import Literal
 
 import pytest
 
+from nmtkit import __version__
 from nmtkit.checks import plugin
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import BrokenCourseError
@@ -81,6 +82,8 @@ class Suite:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._problems.append(str(report.longrepr))
+            if (kit := self._assignment.course.settings.kit) != __version__:
+                self._problems.append(f"The course is from nmtkit {kit}. Try `nmtkit upgrade`.")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:

@@ -1,21 +1,22 @@
 """`nmtkit upgrade`: bring this release's lessons and checks into a course, keeping every edit."""
 
 import argparse
-import re
-from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from nmtcourse.errors import InputError
 from nmtkit import __version__
 from nmtkit.authoring.upgrade import originals
-from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
+from nmtkit.authoring.upgrade.conflicts import refuse_conflicts_in
 from nmtkit.authoring.upgrade.grades import grade_changes
-from nmtkit.authoring.upgrade.originals import README, SETTINGS
+from nmtkit.authoring.upgrade.migrating import migrated
+from nmtkit.authoring.upgrade.originals import SETTINGS
 from nmtkit.authoring.upgrade.plan import Plan, plan_upgrade
+from nmtkit.authoring.upgrade.settings import release_of
+from nmtkit.authoring.upgrade.writing import files_before_upgrade, write_upgrade
 from nmtkit.commands.options import add_course
-from nmtkit.course import Course
-from nmtkit.files import write_atomically
+from nmtkit.course import ZONES, Course
+from nmtkit.course.migrations import release_numbers
+from nmtkit.course.paths import course_root, settings_path
 from nmtkit.zips import Files
 
 
@@ -27,48 +28,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    course = Course.find(args.course)
-    _require_upgradable(course)
-    root = course.assignments_dir.parent
-    yours, new = originals.course_files(course), originals.current_files()
-    if (root / README).is_file():
-        yours[README] = (root / README).read_bytes()
-    plan = plan_upgrade(originals.original_files(course), yours, new)
-    if plan.files == yours:
+    root = _own_course(args.course)
+    before, new = files_before_upgrade(root), originals.current_files()
+    release = _upgradable_release(before, root)
+    as_they_are = originals.without_originals(before)
+    yours = migrated(as_they_are, release)
+    plan = plan_upgrade(migrated(originals.original_files(before, release), release), yours, new)
+    if plan.files == as_they_are:
         print(f"{root} is up to date with nmtkit {__version__}.")
         return 0
 
-    print(f"Upgrading {root} from nmtkit {course.settings.kit} to {__version__}.")
-    _print_plan(plan, yours)
-    _print_grade_warning(course, grade_changes(course, plan.files))
+    changes = grade_changes(yours | {SETTINGS: plan.files[SETTINGS]}, plan.files)
+    print(f"Upgrading {root} from nmtkit {release} to {__version__}.")
+    _print_plan(plan, as_they_are)
+    _print_grade_warning({name: changes[name] for name in changes if name not in plan.added})
+    if yours[SETTINGS] != as_they_are[SETTINGS]:
+        print('Scores stay sums of checks: course.toml now says method = "checks" under [marking].')
     if args.dry_run:
         print("\nThis was a dry run: nothing was changed.")
         return 0
-    backup = _apply(plan, course, yours, new)
+    archives = {path: before[path] for path in before.keys() - as_they_are.keys()}
+    archives[originals.original_path(__version__)] = originals.archive(new)
+    backup = write_upgrade(root, before, plan.files | archives)
     print(f"\nThe files as they were are in {backup}.")
     if plan.conflicts:
-        print("Settle the conflicts, then run `nmtkit build`. It refuses until they are settled.")
+        print("Settle the conflicts. Until then, `nmtkit build` and `nmtkit grade` refuse.")
         return 1
     print("Run `nmtkit build` to check the course, and upload the new handout and bundles.")
     return 0
 
 
-def _require_upgradable(course: Course) -> None:
-    if course.zones == Course.builtin().zones:
+def _own_course(given: Path | None) -> Path:
+    root = course_root(given)
+    if root is None or root.resolve() / ZONES[0] == Course.builtin().assignments_dir:
         raise InputError(
             "This is the kit's built-in course, which is always up to date. Run the command inside "
             "your own course, or name it with --course."
         )
-    if _numbers(course.settings.kit) > _numbers(__version__):
+    return settings_path(root).parents[1]
+
+
+def _upgradable_release(files: Files, root: Path) -> str:
+    refuse_conflicts_in(files)
+    release = release_of(files[SETTINGS], root / SETTINGS)
+    if release_numbers(release) > release_numbers(__version__):
         raise InputError(
-            f"The course is from nmtkit {course.settings.kit}, and this is the older "
-            f"{__version__}. Install the newer nmtkit. Nothing was changed."
+            f"The course is from nmtkit {release}, and this is the older {__version__}. Install "
+            "the newer nmtkit. Nothing was changed."
         )
-    refuse_conflicts(course)
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
+    return release
 
 
 def _print_plan(plan: Plan, yours: Files) -> None:
@@ -87,7 +95,7 @@ def _print_plan(plan: Plan, yours: Files) -> None:
         print(f"  {name}, line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}")
 
 
-def _print_grade_warning(course: Course, changes: dict[str, list[str]]) -> None:
+def _print_grade_warning(changes: dict[str, list[str]]) -> None:
     if changes:
         print("\nWARNING: this can change grades. Work that is graded again may get another score:")
         for name, parts in changes.items():
@@ -95,27 +103,3 @@ def _print_grade_warning(course: Course, changes: dict[str, list[str]]) -> None:
         print("If a class is partly graded, grade all of it again afterwards, or upgrade later.")
     else:
         print("\nNo check, solution or price changes.")
-    if course.settings.marking.method == "checks":
-        print(
-            "Scores stay sums of checks. To charge each mistake once instead, put "
-            'method = "mistakes" in a [marking] table in course.toml.'
-        )
-
-
-def _apply(plan: Plan, course: Course, yours: Files, new: Files) -> Path:
-    """course.toml comes last, so that an interrupted upgrade can be run again."""
-    root = course.assignments_dir.parent
-    names = (f"before-upgrade-{number}" for number in count(1))
-    backup = next(p for name in names if not (p := originals.original_path(course, name)).exists())
-    touched = {name: old for name, old in yours.items() if plan.files.get(name) != old}
-    originals.write_archive(touched, backup)
-    for name, content in plan.files.items():
-        if name != SETTINGS and content != yours.get(name):
-            write_atomically(root / name, content)
-    for name in yours.keys() - plan.files.keys():
-        (root / name).unlink()
-        with suppress(OSError):  # The folder holds other files.
-            (root / name).parent.rmdir()
-    originals.write_archive(new, originals.original_path(course, __version__))
-    write_atomically(root / SETTINGS, plan.files[SETTINGS])
-    return backup

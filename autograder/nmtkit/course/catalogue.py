@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import permutations
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from nmtcourse.errors import InputError
-from nmtkit.course import Assignment
+from nmtkit.course import Assignment, migrations
 from nmtkit.course.settings import Severity
 
 # (text that occurs once in the solution, what replaces it)
@@ -24,9 +25,9 @@ class _Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     function: str
     name: str
     nudge: str
+    severity: Severity | Literal["estimate"]
     edits: Edits
     variants: tuple[Edits, ...] = ()
-    severity: Severity | None = None
     undo: str = ""
     includes: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
@@ -42,7 +43,7 @@ class Mistake:
     function: str
     name: str
     nudge: str
-    severity: Severity | None  # Without one, it costs the checks that it fails.
+    severity: Severity | None  # None if it is priced as a fault with no name is.
     edits: tuple[Edits, ...]  # For each way of making the mistake.
     sources: list[str]  # The whole wrong module, for each of those ways.
     undo: str  # An expression of `result` that takes a slip of form out of it.
@@ -76,7 +77,7 @@ def solutions_to_edit(assignment: Assignment) -> list[str]:
 
 def read_catalogue(assignment: Assignment, outdated: Collection[str] = ()) -> Catalogue:
     """outdated: the texts of frozen solutions that are no longer right, and so are not edited."""
-    entries = _read_entries(assignment.mistakes)
+    entries = _read_entries(assignment.mistakes, assignment.course.settings.kit)
     solutions = [text for text in solutions_to_edit(assignment) if text not in outdated]
     catalogue = Catalogue(list(entries))
     for id, entry in entries.items():
@@ -106,16 +107,25 @@ def combined(solution: str, mistakes: Sequence[Edits]) -> str | None:
     return None
 
 
-def _read_entries(path: Path) -> dict[str, _Entry]:
+def _read_entries(path: Path, kit: str) -> dict[str, _Entry]:
     try:
-        return _decoded(path.read_text("utf-8-sig")) if path.exists() else {}
+        return _decoded(path.read_text("utf-8-sig"), kit) if path.exists() else {}
     except (UnicodeDecodeError, msgspec.DecodeError) as error:
         raise InputError(f"{path} cannot be used: {error}") from error
 
 
 @lru_cache(maxsize=16)
-def _decoded(text: str) -> dict[str, _Entry]:
-    return msgspec.toml.decode(text, type=dict[str, _Entry])
+def _decoded(text: str, kit: str) -> dict[str, _Entry]:
+    table = msgspec.toml.decode(text)
+    if migrations.needs_migration(kit):
+        migrations.migrate_catalogue(table)
+    entries = {}
+    for id, entry in table.items():  # One by one, or msgspec would not say which is meant.
+        try:
+            entries[id] = msgspec.convert(entry, _Entry)
+        except msgspec.ValidationError as error:
+            raise msgspec.ValidationError(f"[{id}] {error}") from error
+    return entries
 
 
 def _best_fit(entry: _Entry, solutions: list[str]) -> str:
@@ -129,7 +139,7 @@ def _mistake(id: str, entry: _Entry, solution: str, sources: dict[Edits, str]) -
         function=entry.function,
         name=entry.name,
         nudge=entry.nudge,
-        severity=entry.severity,
+        severity=None if entry.severity == "estimate" else entry.severity,
         edits=tuple(sources),
         sources=list(sources.values()),
         undo=entry.undo,

@@ -13,6 +13,30 @@ WHEEL_ZONES = ("nmtassignments", "nmtsolutions", "nmtgraders")
 FILES = "files"
 FRAGMENTS = "fragments"
 LIBRARY = "courselib"
+UPGRADE_JOURNAL = f"{ZONES[1]}/originals/unfinished-upgrade.tar.xz"
+UNFINISHED_INIT = ".nmtkit-init"
+PUBLIC_SEED = 271828182845  # The built-in course's.
+
+
+def course_root(given: Path | None = None) -> Path | None:
+    """The folder that is given, or else the nearest one around us that has any part of a course.
+
+    So a course that has lost its `course.toml` is never taken for the built-in one.
+    """
+    signs = f"{ZONES[0]}/course.toml", f"{ZONES[0]}/*/public_checks.py", *ZONES[1:], UNFINISHED_INIT
+    around = Path.cwd(), *Path.cwd().parents
+    return given or next((f for f in around if any(any(f.glob(sign)) for sign in signs)), None)
+
+
+def settings_path(root: Path, zones: tuple[str, str, str] = ZONES) -> Path:
+    path = root.resolve() / zones[0] / "course.toml"
+    if path.is_file():
+        return path
+    if (root / UNFINISHED_INIT).exists():
+        raise InputError(f"`nmtkit init {root}` did not finish. Run it again.")
+    raise InputError(
+        f"{root} is not a course: it has no {zones[0]}/course.toml. `nmtkit init DIR` makes one."
+    )
 
 
 @dataclass(frozen=True)
@@ -26,13 +50,10 @@ class Course:
 
     @classmethod
     def at(cls, root: Path, zones: tuple[str, str, str] = ZONES) -> "Course":
+        if (root / UPGRADE_JOURNAL).exists():
+            raise InputError(f"The upgrade of {root} did not finish. Run `nmtkit upgrade` again.")
         assignments, solutions, graders = (root.resolve() / zone for zone in zones)
-        if not (assignments / "course.toml").is_file():
-            raise InputError(
-                f"{root} is not a course: it has no {zones[0]}/course.toml. "
-                "`nmtkit init DIR` makes one."
-            )
-        return cls(assignments, solutions, graders, read_settings(assignments / "course.toml"))
+        return cls(assignments, solutions, graders, read_settings(settings_path(root, zones)))
 
     @classmethod
     def builtin(cls) -> "Course":
@@ -45,12 +66,12 @@ class Course:
     @classmethod
     def find(cls, root: Path | None = None) -> "Course":
         """The course at `root`; else the one that we stand in; else the built-in one."""
-        if root is not None:
-            return cls.at(root)
-        for folder in (Path.cwd(), *Path.cwd().parents):
-            if (folder / ZONES[0] / "course.toml").is_file():
-                return cls.at(folder)
-        return cls.builtin()
+        return cls.at(found) if (found := course_root(root)) else cls.builtin()
+
+    @property
+    def has_public_seed(self) -> bool:
+        """If so, anyone with the kit can work out the hidden cases."""
+        return self.settings.seed == PUBLIC_SEED
 
     @property
     def zones(self) -> tuple[Path, Path, Path]:

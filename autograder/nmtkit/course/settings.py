@@ -8,6 +8,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from nmtcourse.errors import InputError
+from nmtkit import __version__
+from nmtkit.course import migrations
 
 FORMAT = 1
 
@@ -82,6 +84,7 @@ class TranslatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     format: Annotated[int, Meta(ge=1)]
+    kit: Annotated[str, Meta(pattern=r"^\d[\w.+]*$")]  # The release that the course is from.
     seed: int
     assignments: dict[Name, AssignmentSettings]
     visibility: Visibility = "visible"
@@ -92,10 +95,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     attempt: AttemptRule = "latest"  # Which of a student's submissions counts.
     submissions_per_day: Count | None = None  # On Gradescope.
     translator: TranslatorSettings = TranslatorSettings()
-    # The release that the course came from. That one did not record itself.
-    kit: Annotated[str, Meta(pattern=r"^\d[\w.+]*$")] = "0.1.0"
-    # A course that has no [marking] table is older than it, and its grades must not move.
-    marking: Marking = Marking(method="checks")
+    marking: Marking = Marking()
 
 
 def read_settings(path: Path) -> Settings:
@@ -111,6 +111,13 @@ def read_settings(path: Path) -> Settings:
         raise InputError(
             f"{path} has format {table['format']}, but this nmtkit reads {FORMAT}. Upgrade it."
         )
+    if "kit" not in table:
+        raise InputError(
+            f"{path} has no `kit` line, so the course is from nmtkit 0.1. Run `nmtkit upgrade` in "
+            f'its folder first. If the course is new, add kit = "{__version__}" at the top instead.'
+        )
+    if migrations.needs_migration(str(table["kit"])):
+        migrations.migrate_settings(table)
     # One by one first, because msgspec's own message would not say which assignment is meant.
     if isinstance(table.get("assignments"), dict):
         for name, assignment in table["assignments"].items():

@@ -162,7 +162,7 @@ def _question_cells(assignment: Assignment) -> list[NotebookNode]:
     """The prompts alone: a rubric never enters a notebook."""
     cells = []
     for number, question in enumerate(read_questions(assignment), start=1):
-        points = question.max_points
+        points = question.points
         worth = f" ({points:g} point{'s' * (points != 1)})" if points else ""
         prompt = f"**Question {number}{worth}.** {question.prompt.strip()}"
         cells.append(new_markdown_cell(f"<!-- question: {question.id} -->\n\n{prompt}"))

@@ -24,6 +24,10 @@ def plain(content: bytes) -> bytes:
     return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
+def with_line_ends_of(yours: bytes, text: bytes) -> bytes:
+    return text.replace(b"\n", b"\r\n") if b"\r\n" in yours else text
+
+
 def merged(original: bytes, yours: bytes, new: bytes) -> bytes:
     """Three texts as one, with your line ends. Lines that both changed are marked as a conflict."""
     versions = {"original": original, YOURS: yours, f"nmtkit {__version__}": new}
@@ -36,5 +40,4 @@ def merged(original: bytes, yours: bytes, new: bytes) -> bytes:
         result = store.merge_file_from_index(base, ours, theirs, use_deprecated=False)
         store.free()
     assert result is not None and not isinstance(result, str)
-    text = (result.contents or "").encode()
-    return text.replace(b"\n", b"\r\n") if b"\r\n" in yours else text
+    return with_line_ends_of(yours, (result.contents or "").encode())

@@ -13,7 +13,6 @@ from nmtcourse.errors import InputError
 from nmtkit import __version__
 from nmtkit.authoring.handout.texts import render
 from nmtkit.course import ZONES, Course
-from nmtkit.files import replacing
 from nmtkit.zips import Files, folder_files
 
 README = "README.md"
@@ -26,9 +25,11 @@ def course_files(course: Course) -> Files:
     files: Files = {}
     for folder, zone in zip(course.zones, ZONES, strict=True):
         files |= folder_files(folder, zone)
-    return {
-        name: content for name, content in files.items() if not name.startswith(f"{ORIGINALS}/")
-    }
+    return without_originals(files)
+
+
+def without_originals(files: Files) -> Files:
+    return {path: files[path] for path in files if not path.startswith(f"{ORIGINALS}/")}
 
 
 def current_files() -> Files:
@@ -36,37 +37,40 @@ def current_files() -> Files:
     return course_files(Course.builtin()) | {README: render("course_readme.md").encode()}
 
 
-def original_path(course: Course, version: str) -> Path:
-    return course.solutions_dir / Path(ORIGINALS).name / f"{version}.tar.xz"
+def original_path(release: str) -> str:
+    return f"{ORIGINALS}/{release}.tar.xz"
 
 
-def original_files(course: Course) -> Files:
-    version = course.settings.kit
-    for holder in (course, Course.builtin()):
-        if (path := original_path(holder, version)).is_file():
-            return read_archive(path)
-    if version == __version__:
+def original_files(yours: Files, release: str) -> Files:
+    path = original_path(release)
+    if path in yours:
+        return read_archive(yours[path], path)
+    if (kits := Course.builtin().solutions_dir / Path(path).relative_to(ZONES[1])).is_file():
+        return read_archive(kits.read_bytes(), kits)
+    if release == __version__:
         return current_files()
     raise InputError(
-        f"{original_path(course, version)} is missing, and without it your edits cannot be told "
-        f"from the kit's changes. Restore it, or copy it from a course that nmtkit {version} "
-        "makes with `nmtkit init`. Nothing was changed."
+        f"{path} is missing, and without it your edits cannot be told from the kit's changes. "
+        f"Restore it, or copy it from a course that nmtkit {release} makes with `nmtkit init`. "
+        "Nothing was changed."
     )
 
 
-def read_archive(path: Path) -> Files:
+def read_archive(content: bytes, path: object) -> Files:
     try:
-        with tarfile.open(path) as archive:
-            opened = ((member.name, archive.extractfile(member)) for member in archive)
+        with tarfile.open(fileobj=BytesIO(content)) as tar:
+            opened = ((member.name, tar.extractfile(member)) for member in tar)
             return {name: file.read() for name, file in opened if file}
     except (tarfile.TarError, lzma.LZMAError, EOFError) as error:
         raise InputError(f"{path} is damaged. Restore it from a copy. ({error})") from error
 
 
-def write_archive(files: Files, path: Path) -> None:
+def archive(files: Files) -> bytes:
     """The same files always give the same bytes."""
-    with replacing(path) as scratch, tarfile.open(scratch, "w:xz") as archive:
+    packed = BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:xz") as tar:
         for name, content in sorted(files.items()):
             member = tarfile.TarInfo(name)
             member.size = len(content)
-            archive.addfile(member, BytesIO(content))
+            tar.addfile(member, BytesIO(content))
+    return packed.getvalue()

@@ -27,20 +27,22 @@ def plan_upgrade(original: Files, yours: Files, new: Files) -> Plan:
     original, yours = _after(moves, original), _after(moves, yours)
     plan = Plan(dict(yours))
     old_names, your_names = assignment_names(original[SETTINGS]), assignment_names(yours[SETTINGS])
-    left_alone = [name for name in old_names if _was_deleted(name, yours, your_names)]
+    deleted = [name for name in old_names if _was_deleted(name, yours, your_names)]
+    taken = []
     for name in assignment_names(new[SETTINGS]):
         if name in old_names:
             continue
-        if _is_your_own(name, yours, new, your_names):
-            left_alone.append(name)
+        if _is_your_own(name, yours, your_names):
+            taken.append(name)
             plan.notes.append(
                 f"You have an assignment of your own called {name}, so the kit's was not added."
             )
-        elif name not in your_names:
+        else:
             plan.added.append(name)
 
     for path in sorted(new.keys() - {SETTINGS}):
-        if not any(_belongs_to(path, name) for name in left_alone):
+        is_for_a_taken_name = path not in original and set(taken) & set(re.split("[/.]", path))
+        if not is_for_a_taken_name and not any(_belongs_to(path, n) for n in deleted + taken):
             _upgrade_file(plan, path, original.get(path), yours.get(path), new[path])
     _remove_unused(plan, original, new)
     plan.files[SETTINGS] = upgraded_settings(yours[SETTINGS], new[SETTINGS], plan.added)
@@ -69,12 +71,8 @@ def _was_deleted(name: str, yours: Files, your_names: list[str]) -> bool:
     return name not in your_names and f"{ZONES[0]}/{name}/lesson.md" not in yours
 
 
-def _is_your_own(name: str, yours: Files, new: Files, your_names: list[str]) -> bool:
-    """Files that are the kit's to the letter are from an upgrade that was interrupted."""
-    paths = [path for path in yours if _belongs_to(path, name)]
-    if not paths:
-        return name in your_names
-    return any(yours[path] != new.get(path) for path in paths)
+def _is_your_own(name: str, yours: Files, your_names: list[str]) -> bool:
+    return name in your_names or any(_belongs_to(path, name) for path in yours)
 
 
 def _upgrade_file(

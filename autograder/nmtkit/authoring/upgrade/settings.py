@@ -1,15 +1,25 @@
 """What an upgrade changes in course.toml: the release, and new assignments. No setting moves."""
 
+from pathlib import Path
+
 import msgspec
 import tomlkit
 
 from nmtcourse.errors import InputError
 from nmtkit import __version__
-from nmtkit.authoring.upgrade.merging import plain
+from nmtkit.authoring.upgrade.merging import plain, with_line_ends_of
+
+
+def release_of(settings: bytes, path: Path) -> str:
+    """Release 0.1.0 did not record itself."""
+    try:
+        return str(msgspec.toml.decode(plain(settings)).get("kit", "0.1.0"))
+    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from error
 
 
 def assignment_names(settings: bytes) -> list[str]:
-    return list(msgspec.toml.decode(plain(settings))["assignments"])
+    return list(msgspec.toml.decode(plain(settings)).get("assignments", ()))
 
 
 def upgraded_settings(yours: bytes, new: bytes, added: list[str]) -> bytes:
@@ -32,4 +42,4 @@ def upgraded_settings(yours: bytes, new: bytes, added: list[str]) -> bytes:
             "New assignments cannot be added to course.toml. Write each of its assignments as a "
             f"table, [assignments.NAME], and upgrade again. Nothing was changed. ({error})"
         ) from error
-    return text.replace("\n", "\r\n" if b"\r\n" in yours else "\n").encode()
+    return with_line_ends_of(yours, text.encode())
