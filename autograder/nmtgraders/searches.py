@@ -206,3 +206,14 @@ class SearchChecks:
     def test_search_changes_nothing(self, student: Student) -> None:
         """src and the model's weights do not change."""
         student.leaves_arguments_unchanged()
+
+    @points(2)
+    def test_searches_with_a_real_transformer(self, student: Student) -> None:
+        """It works with a real Transformer, which has dropout, and with padding in src."""
+        student.agrees_with_reference(
+            self.cases.real_model,
+            on=["decoded"],
+            explain=first_lost_hypothesis,
+            signs=signs.WRONG_INPUTS | signs.WRONG_INDICES | signs.MIXED_ROWS,
+            follows_rule=paths.searches_rightly,
+        )

@@ -169,3 +169,14 @@ def test_one_step_per_position(student: Student) -> None:
 def test_decoding_changes_nothing(student: Student) -> None:
     """src and the model's weights do not change."""
     student.leaves_arguments_unchanged()
+
+
+@points("greedy_decode", 3)
+def test_decodes_with_a_real_transformer(student: Student) -> None:
+    """It works with a real Transformer, which has dropout, and with padding in src."""
+    student.agrees_with_reference(
+        cases.real_model,
+        on=["decoded"],
+        signs={"rows_out_of_order": signs.has_rows_out_of_order, **signs.WRONG_INPUTS},
+        follows_rule=paths.decodes_greedily,
+    )

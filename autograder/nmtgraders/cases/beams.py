@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from nmtcourse.scripts import Script
 from nmtcourse.tokens import EOS, SOS
 from nmtkit.checks import Case, Draw, Family, call
 
@@ -15,6 +16,7 @@ from .decoding import (
     observing,
     stammering_model,
 )
+from .real_model import real_model_cases
 from .searching import Search
 
 Scenario = Callable[[Draw], Search | None]
@@ -57,6 +59,7 @@ class BeamCases:
         self.tie_for_the_last_place = Family("tie_for_the_last_place", self._last_place, 2)
         self.near_ties = self._family(scenarios.near_tie, 6)
         self.on_a_device = self._family(scenarios.everyday, 3, devices=["gpu", "gpu", "cpu"])
+        self.real_model = real_model_cases(function, rows=2 if batched else 1, beam_size=2)
         beams = "result" if batched else "[result]"
         self.side_roads_on_a_device = self._family(
             scenarios.side_roads,
@@ -82,6 +85,7 @@ class BeamCases:
             sources = [row.source for row in rows]
             source_code, first = self._call(draw, rows[0]), rows[0]
             order, device = draw.in_turn(*ties), draw.in_turn(*devices)
+            assert isinstance(first.script, Script)
             case = decoder_case(
                 source_code,
                 first.script,

@@ -10,6 +10,7 @@ from nmtcourse.tokens import EOS, PAD
 from nmtkit.checks import Case, Draw
 
 from ..rules import USAGE
+from .searching import AnyScript
 
 HOSTILE_ORDERS = ("last", "last", "shuffled")
 # Clues import what they need, because a case's own imports are shown in the feedback.
@@ -24,7 +25,7 @@ def draw_script(draw: Draw, vocab_size: int = 0, **options: Any) -> Script:
     return Script(vocab_size or draw.randint(7, 9), draw.randrange(10**6), **options)
 
 
-def draw_source(draw: Draw, script: Script) -> Tokens:
+def draw_source(draw: Draw, script: AnyScript) -> Tokens:
     return (*draw.ids(draw.randint(1, 4), range(4, script.vocab_size)), EOS)
 
 
@@ -38,17 +39,19 @@ def decoder_case(
     copies: int = 1,
     batched: bool = False,
     uses_defaults: bool = False,
+    padding: int = 0,
 ) -> Case:
     """`device` is "gpu", or "cpu" for a model that stays on the CPU although there is a GPU.
 
-    `script` may also be the source code of a TableModel. `batched` says that the call returns one
-    beam for each source.
+    `script` may also be the source code of a model. `batched` says that the call returns one
+    beam for each source. `padding` is how many PADs follow the longest source.
     """
-    width = max(map(len, sources))
+    width = max(map(len, sources)) + padding
     rows = [[*source, *[PAD] * (width - len(source))] for source in sources]
     moved = ".to(gpu)" if device == "gpu" else ""
-    kind = "TableModel" if isinstance(script, str) else "ScriptedModel"
-    model = script if isinstance(script, str) else f"{kind}({script.arguments()})"
+    model = script if isinstance(script, str) else f"ScriptedModel({script.arguments()})"
+    kind = model.partition("(")[0]
+    module = "transformer_probe" if kind == "TinyTransformer" else "probes"
     variables = {
         "toy": f"{model}{moved}",
         "src": f"torch.tensor({rows}{f' * {copies}' * (copies > 1)}){moved}",
@@ -56,7 +59,7 @@ def decoder_case(
     case = Case(
         source_code,
         variables,
-        imports=(f"from nmtcourse.probes import {kind}",),
+        imports=(f"from nmtcourse.{module} import {kind}",),
         observe=USAGE | {"longest": "max((len(row[1]) for row in toy.asked), default=0)"},
         clues={"asked": "toy.asked", "src": "src"},
         ties=ties,

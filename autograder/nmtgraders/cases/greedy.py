@@ -14,10 +14,13 @@ from .decoding import (
     stammering_model,
     with_another_seed,
 )
+from .real_model import real_model_cases
 from .searching import MARGIN, Search
 
 # Other cases are won by more than this, so that a tolerance costs only the check on near ties.
 _NEAR_TIE = 0.02
+
+real_model = real_model_cases("greedy_decode", rows=2)
 
 
 def _trim(tokens: list[int]) -> Case:

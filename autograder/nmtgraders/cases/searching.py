@@ -9,11 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from nmtcourse.scripts import Script, Tokens
 from nmtcourse.tokens import EOS, SOS
 
+if TYPE_CHECKING:
+    from .transformer_script import TransformerScript
+
+AnyScript: TypeAlias = "Script | TransformerScript"
 MARGIN = 1.5e-3  # Students are promised 1e-3.
 
 
@@ -37,7 +41,7 @@ def by_tokens(path: Path) -> Tokens:
 class Search:
     """The first six fields are the call. The rest are slips, and are all off in the real search."""
 
-    script: Script
+    script: AnyScript
     source: Tokens
     beam_size: int
     max_len: int

@@ -67,7 +67,7 @@ def find_faults(trials: Trials, trial: Trial) -> Findings:
     explanation = explain(checks, trials.known.variants(trial.function), experiments)
     faults = [_matched(trial, match, explanation) for match in explanation.matches]
     left = _with_clues(trials, trial, explanation)
-    faults += _proven(trials, left, explanation)
+    faults += _proven(trials, left, explanation, faults)
     faults = _without_consequences(faults) + _unnamed(trials, left, explanation)
     faults = [fault for fault in faults if fault.outcomes]
     faults.sort(key=lambda fault: checks.index(fault.outcomes[0].check.id))
@@ -118,10 +118,11 @@ def _with_clues(trials: Trials, trial: Trial, explanation: Explanation) -> list[
     return left
 
 
-def _proven(trials: Trials, left: list[CheckOutcome], explanation: Explanation) -> list[Fault]:
+def _proven(
+    trials: Trials, left: list[CheckOutcome], explanation: Explanation, matched: list[Fault]
+) -> list[Fault]:
     """Mistakes that take too many forms to list, and that a sign proves. Shortens `left`."""
-    faults = []
-    matched = {variant.mistake for variant in explanation.variants}
+    faults: list[Fault] = []
     for outcome in list(left):
         ids = outcome.failure.proven[:1] if outcome.failure and outcome in left else []
         variants = [v for v in trials.known.variants(outcome.check.function) if v.mistake.id in ids]
@@ -129,7 +130,12 @@ def _proven(trials: Trials, left: list[CheckOutcome], explanation: Explanation) 
             spoiled = {outcome.check.id}.union(*(variant.symptoms for variant in variants))
             own = [one for one in left if one.check.id in spoiled and _is_like(one, outcome)]
             left[:] = [one for one in left if one not in own]
-            if variants[0].mistake not in matched:
+            mistake = variants[0].mistake
+            charged = (f for f in matched + faults if mistake in (f.mistake, *f.candidates[:1]))
+            if fault := next(charged, None):
+                known = [one.check for one in fault.outcomes]
+                fault.outcomes += [one for one in own if one.check not in known]
+            else:
                 error = _first_error(outcome, explanation)
                 faults.append(Fault(own, variants[0].mistake, [], explanation.variants, error))
     return faults
