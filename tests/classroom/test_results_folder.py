@@ -138,7 +138,7 @@ def test_a_dry_run_lists_who_and_which_file_and_writes_nothing(grade, grader, tm
     lines = grade("class", "--dry-run").text.splitlines()
     assert lines[0].split() == ["first", "class/first.py"]
     assert lines[2].startswith("third   hw (1).py")
-    assert "Not graded: hw.py" in lines[4]
+    assert any("Not graded: hw.py" in line for line in lines[3:])
     assert (grader.graded, (tmp_path / "out").exists()) == ([], False)
 
 

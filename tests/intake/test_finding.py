@@ -362,3 +362,10 @@ def test_gradescope(download, newline):
     assert alone.submitted_at.isoformat() == "2026-10-01T10:00:00+00:00"
     assert [one.student_id for one in submissions["submission_22"].identity.members] == ["", "77"]
     assert submissions["submission_22"].identity.student == "First: Partner; Second Partner"
+
+
+def test_the_digest_is_the_one_that_stored_records_hold(download):
+    files = {"first/hw.py": "def trim_at_eos(tokens): return 1\n", "first/helpers.py": "X = 1\n"}
+    submission = download(files | {"second.py": code(2)})["first"]
+
+    assert submission.digest() == "8e6700729462e7ed37991db4aefb994df9078ae5c140870ebd7dc57981c520f8"

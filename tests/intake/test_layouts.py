@@ -8,7 +8,19 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from intake_support import GREEDY, PDF, code, found, mark_of, marks, work, write, zipped
+from intake_support import (
+    BLANK,
+    GREEDY,
+    OTHER_ASSIGNMENT,
+    PDF,
+    code,
+    found,
+    mark_of,
+    marks,
+    work,
+    write,
+    zipped,
+)
 from nmtcourse.errors import InputError
 from nmtkit.intake import Known, Layout, NotReadableHere, find_class, passed_over_in, read_work
 
@@ -72,18 +84,67 @@ def test_a_layout_that_reads_two_ways_is_flagged_until_the_option_settles_it(tmp
         assert (list(by_name(settled)), doubted(settled)) == (names.split(), set())
 
 
-@pytest.mark.parametrize("other", ["hw_old.ipynb", "draft.ipynb", "old/hw.ipynb", "hw.py"])
-def test_a_student_with_several_files_has_one_flagged_row(tmp_path, other):
-    files = {"a/hw.ipynb": work("a"), "b/hw.ipynb": work("b"), f"b/{other}": work("other")}
-    result = find(tmp_path, files)
+@pytest.mark.parametrize(
+    ("names", "is_doubted"),
+    [
+        ("hw.ipynb, hw_old.ipynb, old/hw.ipynb, hw.py", False),
+        ("03_greedy.ipynb, 03_greedy (1).ipynb, 03_greedy_final.ipynb, Untitled2.ipynb", False),
+        ("Copy of 03_greedy.ipynb, b.ipynb", False),
+        ("hw.ipynb, draft.ipynb", True),
+        ("hw.ipynb, hw_fixed.ipynb", True),
+    ],
+)
+def test_a_student_with_versions_of_one_file_has_one_row(tmp_path, names, is_doubted):
+    files = {f"b/{name}": work(name) for name in names.split(", ")}
+    result = find(tmp_path, files | section("a"))
 
-    assert (list(by_name(result)), doubted(result)) == (["a", "b"], {"b"})
+    assert (list(by_name(result)), doubted(result)) == (["a", "b"], {"b"} if is_doubted else set())
 
 
-def test_a_zip_with_one_work_and_an_unrelated_document_is_flagged(tmp_path):
-    files = {"upload.zip": zipped({"right.ipynb": work(1), "printed.pdf": PDF})}
+def test_among_students_folders_unrelated_files_are_one_student_and_folders_are_not(tmp_path):
+    files = {f"{name}/hw.ipynb": work(name) for name in ("a", "b", "c", "late/d", "late/e")}
+    result = find(tmp_path, files | under("f", section("solution", "trials")))
 
-    assert "printed.pdf" in find(tmp_path, files).submissions[0].identity.doubts[0]
+    assert (sorted(by_name(result)), doubted(result)) == (list("abcdef"), set("def"))
+
+
+def test_a_folder_of_more_than_four_works_is_a_section_for_sure(tmp_path):
+    result = find(tmp_path, under("one", section(*"abcde")) | under("two", section(*"fghij")))
+
+    assert (sorted(by_name(result)), doubted(result)) == (list("abcdefghij"), set())
+
+
+def exported(mark):
+    return zipped({"03_greedy.ipynb": work(mark)} | EXPORT)
+
+
+@pytest.mark.parametrize(
+    ("files", "names", "is_doubted"),
+    [
+        (section("03_greedy") | EXPORT | {"03_greedy.pdf": PDF}, "upload", False),
+        (section("03_greedy") | {"essay.pdf": PDF, "data/": b""}, "upload", False),
+        (section("03_greedy", "03_greedy (1)", "draft"), "upload", False),
+        (section("hw") | {"03_greedy.ipynb": BLANK, "hw.pdf": PDF}, "upload", False),
+        (section("hw") | {"01_padding.ipynb": OTHER_ASSIGNMENT}, "upload", False),
+        ({"01_padding.ipynb": OTHER_ASSIGNMENT, "helpers.py": ""} | EXPORT, "upload", False),
+        (section("a", "b"), "a b", False),
+        (section("greedy_1", "greedy_2"), "greedy_1 greedy_2", False),
+        ({"a/03_greedy.ipynb": work(1), "a_b/03_greedy.ipynb": work(2)}, "a a_b", False),
+        ({"a.zip": exported(1), "a_b.zip": exported(2)}, "a a_b", False),
+        (section("a") | {"b.ipynb": ""}, "a b", False),
+        (section("a") | {"b.pdf": PDF}, "upload", True),
+        (section("a", "a_b"), "upload", True),
+        (section("03_greedy") | {"b.ipynb": ""}, "upload", True),
+        (section("03_greedy", "a", "b"), "03_greedy a b", True),
+        (section("a", "a_1", "a_2", "a_3", "a_4"), "a a_1 a_2 a_3 a_4", True),
+    ],
+)
+def test_a_zip_is_doubted_only_if_it_reads_two_ways(tmp_path, files, names, is_doubted):
+    path = write(tmp_path, {"upload.zip": zipped(files)}) / "upload.zip"
+    result = find_class([path], tmp_path / "s", GREEDY, Known())
+
+    assert sorted(by_name(result)) == names.split()
+    assert doubted(result) == (set(names.split()) if is_doubted else set())
 
 
 def test_a_folder_named_beside_its_class_is_read_by_itself(tmp_path):
@@ -193,6 +254,7 @@ def test_every_file_with_work_is_graded_or_listed(tmp_path_factory, tree, layout
     waiting = [name for mark, name in enumerate(names) if mark not in graded]
     assert sorted(map(suffix, waiting)) == sorted(suffix(one.path) for one in listed)
     assert len(by_name(result)) == len(result.submissions)
+    assert not (layout and doubted(result))
     for submission in result.submissions:
         parts = [part.path for part in submission.parts if part.path.is_dir()]
         users = {file.name[:6] for part in parts for file in part.rglob("u_10*")}

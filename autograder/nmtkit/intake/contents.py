@@ -12,10 +12,11 @@ from nmtcourse.checking.extraction.limits import FILE_BYTES, MEGABYTE
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.intake import identifying, limits
-from nmtkit.intake.tree import OTTER_MARKER, Node, NotReadableHere, Walk, is_code, is_zip, open_zip
+from nmtkit.intake.tree import Node, NotReadableHere, Walk, is_code, is_zip, open_zip
 
 Names = tuple[str, ...]  # A path, as the names of its parts.
 
+PRINTED_SUFFIXES = (".docx", ".html", ".pdf")
 # An export is named as the notebook, with `_export` or, by Otter, with the time added.
 EXPORT_SUFFIX = re.compile(r"_(export|\d{4}_\d\d_\d\dT[\d_]+)\.zip$")
 _IMPORT = re.compile(
@@ -31,11 +32,9 @@ class Contents:
     works: list[Names] = field(default_factory=list)  # Each could be a different student's.
     ignored: list[Names] = field(default_factory=list)  # Definitions in hidden or library folders.
     lms_ids: set[tuple[str, str]] = field(default_factory=set)  # As (platform, id).
-    # What it holds, past any folders that only wrap it. A folder's name ends in a slash.
-    entries: list[str] = field(default_factory=list)
-    is_otter_export: bool = False
-    # Notebooks among the entries that are damaged, or are for another assignment.
-    unusable: list[str] = field(default_factory=list)
+    # If it has at most one work: what else in it could be all that some student handed in.
+    failed: list[Names] = field(default_factory=list)
+    has_entries: bool = False  # A file has none, nor has a zip that cannot be opened.
 
 
 @dataclass
@@ -75,8 +74,8 @@ class Scanner:
                     self._scan_folder(found, folder, depth, allowance or _allowance_for(node))
         except (InputError, NotReadableHere):
             found.works += [()] * (node.is_folder or node.suffix in (".ipynb", ".py", ".zip"))
-        found.works = [(node.name, *path) for path in found.works]
-        found.ignored = [(node.name, *path) for path in found.ignored]
+        for paths in (found.works, found.ignored, found.failed):
+            paths[:] = [(node.name, *path) for path in paths]
         self._scanned[node] = found
         return found
 
@@ -84,21 +83,16 @@ class Scanner:
         self, found: Contents, folder: Node, depth: int, allowance: _Allowance | None
     ) -> None:
         inside = {node: self._scan(node, depth + 1, allowance) for node in folder.children()}
-        found.entries = [node.name + "/" * node.is_folder for node in inside]
-        found.is_otter_export = any(node.name == OTTER_MARKER for node in folder.clutter())
-        if sum(bool(contents.works) for contents in inside.values()) == 1:
-            others = (node for node in inside if not inside[node].works)
-            found.unusable = [node.name for node in others if self._is_unusable(node)]
-        if len(inside) == 1 and (only := next(iter(inside.values()))).entries:
-            found.entries, found.unusable = only.entries, only.unusable
-            found.is_otter_export = only.is_otter_export
+        found.has_entries = bool(inside)
         attached = self._attached([node for node in inside if inside[node].works])
         for node, contents in inside.items():
             found.works += [] if node in attached else contents.works
             found.ignored += contents.ignored
             found.lms_ids |= identifying.lms_ids(node) or contents.lms_ids
+        if len(found.works) <= 1:
+            found.failed = self._failed(inside)
         with suppress(InputError, NotReadableHere):
-            for path, file in Walk(into_zips=False, with_clutter=True).files(folder.clutter()):
+            for path, file in Walk(into_zips=True, with_clutter=True).files(folder.clutter()):
                 fits = allowance is None or allowance.take(file.size)
                 if fits and defines(file, self._assignment.functions):
                     found.ignored.append(tuple(path.split("/")))
@@ -115,9 +109,21 @@ class Scanner:
             *filter(self._is_blank_handout, notebooks),
         }
 
-    def _is_unusable(self, node: Node) -> bool:
+    def _failed(self, inside: dict[Node, Contents]) -> list[Names]:
+        if len(inside) == 1 and (only := next(iter(inside.values()))).has_entries:
+            return [*only.failed]
+        has_code = any(node.suffix in (".ipynb", ".py") for node in inside)
+        return [
+            (node.name,)
+            for node, contents in inside.items()
+            if not contents.works
+            and (not has_code if node.is_folder else self._is_wrong_upload(node))
+        ]
+
+    def _is_wrong_upload(self, node: Node) -> bool:
+        """A printout, a zip, or a notebook that is damaged or is for another assignment."""
         if node.suffix != ".ipynb":
-            return False
+            return node.suffix in (*PRINTED_SUFFIXES, ".zip")
         try:
             read_document(node.name, node.read(FILE_BYTES))
             return any(defines(node, one.functions) for one in self._assignment.course.assignments)

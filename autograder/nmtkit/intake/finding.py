@@ -14,17 +14,10 @@ from nmtcourse.checking.extraction.limits import MEGABYTE
 from nmtcourse.checking.extraction.slicing import modules_in
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.intake import identifying, limits, names
+from nmtkit.intake import limits, names
 from nmtkit.intake.contents import Contents, Scanner, as_folder, defines, imported_among
-from nmtkit.intake.identifying import FileGroup
-from nmtkit.intake.layout import (
-    MOST_VERSIONS,
-    Decision,
-    Layout,
-    decide_alone,
-    decide_in_class,
-    doubt,
-)
+from nmtkit.intake.identifying import FileGroup, export_records, gradescope_identity, identify
+from nmtkit.intake.layout import Decision, Layout, decide, decide_alone, decide_in_class
 from nmtkit.intake.submission import Part, Store, Submission
 from nmtkit.intake.tree import (
     COURSE_PACKAGES,
@@ -64,8 +57,8 @@ class _Place(NamedTuple):
     path: str  # Of a folder or a zip. It may lead through other zips.
     doubts: tuple[str, ...] = ()  # About the layout, for each submission that is found there.
 
-    def inside(self, node: Node) -> "_Place":
-        return self._replace(path=f"{self.path}/{node.name}")
+    def doubting(self, decision: Decision) -> "_Place":
+        return self._replace(doubts=(*self.doubts, decision.doubt)) if decision.doubt else self
 
 
 def single_submission(path: Path, name: str = "") -> Submission:
@@ -112,14 +105,16 @@ class _Finder:
         self._given = [n for n in given if _is_container(n) or n.path.parent not in folders]
         self._given_paths = {node.path for node in self._given}
         self._scanner, self._store = Scanner(assignment), Store(scratch)
+        stems = {one.name: Path(one.notebook_name).stem for one in assignment.course.assignments}
+        self._titles = [*stems, *stems.values()]
         self._neighbours = functools.cache(self._list_neighbours)
         self._export_records = functools.cache(_export_records)
         self._reads_lms_names = True
 
     def add_given(self) -> None:
-        students, rest = identifying.identify([*self._given], self._known.canvas_ids)
-        for student in students:
-            self._add(student, _Place(_parent(student.nodes[0][1])))
+        groups, rest = identify([*self._given], self._known.canvas_ids)
+        for group in groups:
+            self._add(group, _Place(_parent(group.nodes[0][1])))
         for node in self._given:
             place, contents = _Place(_parent(node)), self._scanner.contents(node)
             for path in contents.ignored:
@@ -136,52 +131,44 @@ class _Finder:
         )
 
     def _add_path(self, node: OnDisk, place: _Place) -> None:
-        student, layout = FileGroup(node.stem, [(node.name, node)]), self._known.layout
         if not _is_container(node):
-            self._add(student, place, self._modules_beside(node))
-        elif node.name in (records := self._export_records(node.path.parent)):
-            student.identity = identifying.gradescope_identity(records[node.name])
-            self._add(student, place)
-        elif layout:
-            self._add_container(node, place, Decision(layout is Layout.STUDENT), layout)
-        elif node.is_folder:
-            self._add_container(node, place, self._decide_given_folder(node))
+            self._add(_whole(node), place, self._modules_beside(node))
+        elif record := self._export_records(node.path.parent).get(node.name):
+            self._add(replace(_whole(node), identity=gradescope_identity(record)), place)
         else:
-            self._add_container(node, place, self._decide_alone(node))
+            self._add_container(node, place, self._decide_given(node), self._known.layout)
 
-    def _decide_given_folder(self, folder: OnDisk) -> Decision:
-        """It is a class, unless it has a row already or is the folder that a student worked in."""
-        entries, works = folder.children(), self._scanner.contents(folder).works
-        if folder.name in self._known.sources and len(works) <= MOST_VERSIONS:
-            return Decision(True, in_doubt=len(works) > 1)
-        notebooks = [node for node in entries if node.suffix == ".ipynb"]
-        is_workspace = any(node.name in _WORKSPACE for node in folder.clutter())
-        has_modules = len(notebooks) == len(works) == 1 and imported_among(entries, notebooks)
-        is_alone = is_workspace or has_modules or not entries
-        return self._decide_alone(folder) if is_alone else Decision(False)
+    def _decide_given(self, node: OnDisk) -> Decision:
+        """A folder is a class, unless it has a row already or a student worked in it."""
+        contents = self._scanner.contents(node)
+        if self._known.layout:
+            return Decision(self._known.layout is Layout.STUDENT)
+        if node.is_folder and node.name in self._known.sources:
+            return decide(contents.works, [*self._titles, node.stem], among_students=True)
+        if node.is_folder and not _is_workspace(node, contents):
+            return Decision(False)
+        return decide_alone(contents, self._titles)
 
-    def _decide_alone(self, node: Node) -> Decision:
-        return decide_alone(
-            self._scanner.contents(node), [*self._assignment.course.settings.assignments]
-        )
+    def _settled(self, node: Node, decision: Decision) -> Decision:
+        """A platform's names overrule any decision, and what cannot be opened gets one row."""
+        contents = self._scanner.contents(node)
+        if not contents.has_entries:
+            return Decision(True)
+        return Decision(False) if self._reads_lms_names and contents.lms_ids else decision
 
     def _add_container(
-        self, node: Node, place: _Place, decision: Decision, layout: Layout | None = None
+        self, node: Node, place: _Place, decision: Decision, layout: Layout | None
     ) -> None:
         """Add a folder or a zip as one submission, or as one for each student in it."""
-        if not self._is_one_students(node, decision):
+        decision = self._settled(node, decision)
+        place = place.doubting(decision)
+        if not decision.is_one_students:
             with as_folder(node) as folder:
-                assert folder is not None
-                if self._may_unpack(node, folder):
-                    inside = self._doubting(place, node, decision).inside(node)
+                if folder and self._may_unpack(node, folder):
+                    inside = place._replace(path=f"{place.path}/{node.name}")
                     self._add_class(folder, inside, layout)
                     return
-        self._add(FileGroup(node.stem, [(node.name, node)]), self._doubting(place, node, decision))
-
-    def _is_one_students(self, node: Node, decision: Decision) -> bool:
-        contents = self._scanner.contents(node)
-        has_ids = self._reads_lms_names and contents.lms_ids
-        return not contents.entries or (decision.is_one_students and not has_ids)
+        self._add(_whole(node), place)
 
     def _may_unpack(self, node: Node, opened: Node) -> bool:
         """A zip inside a class may be a student's, and must not stop the run."""
@@ -200,19 +187,19 @@ class _Finder:
         entries = folder.children()
         rest = [n for n in entries if not (isinstance(n, OnDisk) and n.path in self._given_paths)]
         if self._reads_lms_names:
-            students, rest = identifying.identify(rest, self._known.canvas_ids)
-            for student in students:
-                self._add(student, place)
+            groups, rest = identify(rest, self._known.canvas_ids)
+            for group in groups:
+                self._add(group, place)
         has_nothing_else = len(rest) == len(entries)
         rest = self._without_staff_files(rest, place)
-        if has_nothing_else and len(rest) == 1 and _is_container(only := rest[0]):
-            if layout is None:
-                self._add_container(only, place, self._decide_alone(only))
-                return
-            if only.is_folder and place.path.lower().endswith(".zip"):  # A zip's wrapping folder.
-                self._add_container(only, place, Decision(False), layout)
-                return
-        self._add_each(rest, place, layout)
+        only = rest[0] if has_nothing_else and len(rest) == 1 else None
+        if only and layout is None and _is_container(only):
+            contents = self._scanner.contents(only)
+            self._add_container(only, place, decide_alone(contents, self._titles), layout)
+        elif only and only.is_folder and place.path.lower().endswith(".zip"):  # It only wraps.
+            self._add_container(only, place, Decision(False), layout)
+        else:
+            self._add_each(rest, place, layout)
 
     def _add_each(self, entries: list[Node], place: _Place, layout: Layout | None) -> None:
         """A loose helper may be imported by each loose file. A classmate's work is never one."""
@@ -223,14 +210,15 @@ class _Finder:
         entries = [node for node in entries if node not in shared]
 
         works = {n: self._scanner.contents(n).works for n in entries if _is_container(n)}
-        decisions = decide_in_class(works, self._assignment.name)
+        decisions = decide_in_class(works, self._titles)
         if layout:
             decisions = dict.fromkeys(works, Decision(layout is not Layout.SECTIONS))
-        sections = {n: d for n, d in decisions.items() if not self._is_one_students(n, d)}
-        for student in _by_name([node for node in entries if node not in sections]):
-            _, first = student.nodes[0]
-            own = self._doubting(place, first, decisions.get(first, Decision(True)))
-            self._add(student, own, () if first.is_folder else modules)
+        decisions = {node: self._settled(node, one) for node, one in decisions.items()}
+        sections = {node: one for node, one in decisions.items() if not one.is_one_students}
+        for group in _by_name([node for node in entries if node not in sections]):
+            _, first = group.nodes[0]
+            own = place.doubting(decisions.get(first, Decision(True)))
+            self._add(group, own, () if first.is_folder else modules)
         for node, decision in sections.items():
             self._add_container(node, place, decision, layout and Layout.CLASS)
 
@@ -244,21 +232,15 @@ class _Finder:
                     self._pass_over(place, node.name, "It is not a notebook or a .py file.")
         return [node for node in entries if node not in staff]
 
-    def _doubting(self, place: _Place, node: Node, decision: Decision) -> _Place:
-        contents = self._scanner.contents(node)
-        if not decision.in_doubt or (self._reads_lms_names and contents.lms_ids):
-            return place
-        return place._replace(doubts=(*place.doubts, doubt(node.name, contents, decision)))
-
     def _pass_over(self, place: _Place, path: str, reason: str) -> None:
         self.passed_over.append(PassedOver(f"{place.path}/{path}", reason))
 
-    def _add(self, student: FileGroup, place: _Place, modules: tuple[Part, ...] = ()) -> None:
-        first = student.nodes[0][1] if student.nodes else None
-        source = f"{place.path}/{first.name if first else student.name}"
-        identity = msgspec.structs.replace(student.identity, source=source, doubts=place.doubts)
-        parts, problems, unreadable = self._store.keep(student.nodes)
-        submission = Submission(student.name, parts, identity, modules, problems, unreadable)
+    def _add(self, group: FileGroup, place: _Place, modules: tuple[Part, ...] = ()) -> None:
+        first = group.nodes[0][1] if group.nodes else None
+        source = f"{place.path}/{first.name if first else group.name}"
+        identity = msgspec.structs.replace(group.identity, source=source, doubts=place.doubts)
+        parts, problems, unreadable = self._store.keep(group.nodes)
+        submission = Submission(group.name, parts, identity, modules, problems, unreadable)
         has_telling_suffix = first and first.suffix not in ("", ".ipynb") and not identity.platform
         mark = first.suffix[1:] if first and has_telling_suffix else Path(place.path).stem
         self.found.append((submission, mark))
@@ -289,6 +271,18 @@ def _parent(node: Node) -> str:
     return printable(str(node.path.parent))
 
 
+def _whole(node: Node) -> FileGroup:
+    return FileGroup(node.stem, [(node.name, node)])
+
+
+def _is_workspace(folder: Node, contents: Contents) -> bool:
+    """Whether it holds the handout's library, an export's files, or one notebook with modules."""
+    notebooks = [node for node in folder.children() if node.suffix == ".ipynb"]
+    if len(notebooks) == len(contents.works) == 1 and imported_among(folder.children(), notebooks):
+        return True
+    return any(node.name in _WORKSPACE for node in folder.clutter())
+
+
 def _is_container(node: Node) -> bool:
     return node.is_folder or node.suffix == ".zip"
 
@@ -296,7 +290,7 @@ def _is_container(node: Node) -> bool:
 def _export_records(folder: Path) -> dict[str, ExportRecord]:
     """If the folder is Gradescope's export, its record of each submission."""
     metadata = folder / EXPORT_METADATA
-    return identifying.export_records(OnDisk(metadata)) if metadata.is_file() else {}
+    return export_records(OnDisk(metadata)) if metadata.is_file() else {}
 
 
 def _is_package(node: Node) -> bool:
@@ -309,10 +303,10 @@ def _by_name(entries: list[Node]) -> Iterator[FileGroup]:
     """A student for each entry, except that `sam.pdf` goes with `sam.ipynb`."""
     gradable = {node for node in entries if node.is_folder or node.suffix in WORK_SUFFIXES}
     by_stem: dict[str, FileGroup] = {}
-    students = []
+    groups = []
     for node in sorted(entries, key=lambda node: (node not in gradable, node.suffix != ".ipynb")):
         if node in gradable or node.stem not in by_stem:
-            students.append(FileGroup(node.stem))
-            by_stem[node.stem] = students[-1]
+            groups.append(FileGroup(node.stem))
+            by_stem[node.stem] = groups[-1]
         by_stem[node.stem].nodes.append((node.name, node))
-    yield from sorted(students, key=lambda student: student.name)
+    yield from sorted(groups, key=lambda group: group.name)

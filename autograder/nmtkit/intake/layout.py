@@ -1,21 +1,21 @@
 """Whether a folder or a zip is one student's, or holds several students.
 
-The answer depends only on where the files with work lie and on how their names relate to each
-other. Where both answers are possible, the one that is taken comes with a doubt for the staff.
+It is one student's if it holds at most one work, or up to four that are named as versions of one
+file, or that lie together in a class where most folders hold one. Anything else holds several.
 """
 
 import re
 from collections import Counter
 from enum import Enum
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from nmtkit.intake.contents import EXPORT_SUFFIX, Contents, Names
-from nmtkit.intake.names import JUPYTERS_DEFAULT
-from nmtkit.intake.tree import WORK_SUFFIXES, Node
+from nmtkit.intake import names
+from nmtkit.intake.contents import PRINTED_SUFFIXES, Contents, Names
+from nmtkit.intake.tree import Node
 
-MOST_VERSIONS = 4  # More files with work than this are taken for several students'.
-_DOCUMENT_SUFFIXES = (".ipynb", ".zip", ".pdf", ".html", ".docx")
+_MOST_VERSIONS = 4
+_VERSION = re.compile(r"final|new|of|v\d+")
+_NUMBER_OR_SUFFIX = re.compile(r"\(\d+\)|(\.(docx|html|ipynb|pdf|py|txt|zip))+$", re.I)
 
 
 class Layout(str, Enum):
@@ -28,101 +28,87 @@ class Layout(str, Enum):
 
 class Decision(NamedTuple):
     is_one_students: bool
-    in_doubt: bool = False
+    doubt: str = ""  # For the staff, if the other reading is possible too.
 
 
-def decide_in_class(works: dict[Node, list[Names]], assignment: str) -> dict[Node, Decision]:
-    """For each folder and zip of a class. `works` has the files with work in each."""
+def decide_in_class(works: dict[Node, list[Names]], titles: list[str]) -> dict[Node, Decision]:
+    """For each folder and zip of a class. `titles` are the assignments' and notebooks' names."""
     sizes = Counter((node.is_folder, min(len(paths), 2)) for node, paths in works.items())
-    usual_names = {_stem(paths[0][-1]) for paths in works.values() if len(paths) == 1}
-    decisions = {}
-    for node, paths in works.items():
-        most_hold_one = sizes[node.is_folder, 1] > sizes[node.is_folder, 2]
-        loose = {_stem(path[0]) for path in _loose(paths)}
-        has_usual_name = any(
-            stem == node.stem or stem in usual_names or _names_one(stem, [assignment])
-            for stem in loose
+    return {
+        node: decide(
+            paths,
+            [*titles, node.stem],
+            among_students=sizes[node.is_folder, 1] > sizes[node.is_folder, 2],
         )
-        could_be_one = _could_be_one_students(paths)
-        is_one = could_be_one and (_are_versions(paths) or has_usual_name or most_hold_one)
-        in_doubt = len(paths) > 1 and (len(paths) <= MOST_VERSIONS or _are_versions(paths))
-        decisions[node] = Decision(len(paths) <= 1 or is_one, in_doubt)
-    return decisions
+        for node, paths in works.items()
+    }
 
 
-def decide_alone(contents: Contents, assignments: list[str]) -> Decision:
-    """For a zip or a folder with nothing beside it. `assignments` are the course's names."""
-    works, entries = contents.works, contents.entries
-    suffixes = Counter(PurePosixPath(name).suffix.lower() for name in entries)
-    is_flat = all(len(path) == 1 for path in _unwrapped(works))
-    if contents.is_otter_export and suffixes[".ipynb"] == 1 and is_flat:
-        return Decision(True, in_doubt=len(works) > 1)
-    if len(works) > 1:
-        are_versions = _are_versions(works)
-        has_handouts_name = any(_names_one(path[0], assignments) for path in _loose(works))
-        in_doubt = are_versions or (has_handouts_name and len(works) <= MOST_VERSIONS)
-        is_one = are_versions or (has_handouts_name and len(works) == 2)
-        return Decision(is_one and _could_be_one_students(works), in_doubt)
-    if len(entries) > 1 and all(name.lower().endswith(("/", ".zip")) for name in entries):
-        return Decision(False)
-    if not works:
-        return Decision(all(suffixes[suffix] <= 1 for suffix in _DOCUMENT_SUFFIXES))
-    own = _stem(works[0][-1])
-    documents = (name for name in entries if name.lower().endswith(_DOCUMENT_SUFFIXES))
-    others = {name for name in documents if own not in name and not _names_one(name, assignments)}
-    if others.intersection(contents.unusable) and not _names_one(own, assignments):
-        return Decision(False)
-    return Decision(True, in_doubt=bool(others) and len(entries) > 1)
+def decide_alone(contents: Contents, titles: list[str]) -> Decision:
+    """For a zip or a folder with nothing beside it, which is a class if it looks like one.
+
+    In a class, all but one may have handed in something that cannot be graded, so that counts too.
+    """
+    works = contents.works
+    failed = [path for path in contents.failed if _own_words(path[-1:], titles)]
+    printed = [path for path in failed if works and path[-1].lower().endswith(PRINTED_SUFFIXES)]
+    counted = [*works, *(path for path in failed if path not in printed)]
+    decision = decide(counted, titles, may_be_class=True)
+    if len(counted) == 1 and not _are_versions(_unwrapped(counted + printed), titles):
+        return _doubting(True, counted + printed)
+    return decision
 
 
-def doubt(name: str, contents: Contents, decision: Decision) -> str:
-    """What was assumed, and the option that settles it."""
-    works = ["/".join(path) for path in _unwrapped(contents.works)]
-    files = works if len(works) > 1 else contents.entries
-    listed = ", ".join(files[:MOST_VERSIONS]) + (" and more" if files[MOST_VERSIONS:] else "")
-    return (
-        f"{name} holds {listed}. It was read as "
-        + ("one student's work. " if decision.is_one_students else "several students' work. ")
-        + "Check this. To settle it, grade again with --layout student, class or sections."
-    )
-
-
-def _could_be_one_students(works: list[Names]) -> bool:
-    """A few files side by side, with at most one folder or zip that holds more."""
-    loose = _loose(works) if len(works) <= MOST_VERSIONS else []
-    deeper = {path[0] for path in _unwrapped(works) if path not in loose}
-    return bool(loose) and len(deeper) <= 1
-
-
-def _are_versions(works: list[Names]) -> bool:
-    """Whether one file's name is a part of all the others', as in `hw`, `hw (1)` and `hw_old`."""
-    if len(set(works)) < len(works) or not any(len(path) == 1 for path in _unwrapped(works)):
-        return False
-    stems = (_stem(path[-1]) for path in works if not JUPYTERS_DEFAULT.fullmatch(path[-1]))
-    parts = [set(re.findall(r"[^\W_]+", re.sub(r"\(\d+\)", "", stem))) for stem in stems]
-    return all(own and min(parts, key=len) <= own for own in parts)
-
-
-def _loose(works: list[Names]) -> list[Names]:
-    """Those that lie in no deeper folder or zip, apart from exports of one notebook."""
+def decide(
+    works: list[Names], titles: list[str], among_students: bool = False, may_be_class: bool = False
+) -> Decision:
+    """`may_be_class` says that a few works with unrelated names are a small class, for sure."""
+    if len(works) <= 1:
+        return Decision(True)
     paths = _unwrapped(works)
-    exports = {path for path in paths if EXPORT_SUFFIX.search(path[0])}
-    of_one_notebook = len({path[-1] for path in exports}) == 1
-    return [path for path in paths if len(path) == 1 or (of_one_notebook and path in exports)]
+    own = {_own_words(path, titles) for path in paths}
+    are_few, are_versions = len(paths) <= _MOST_VERSIONS, _are_versions(paths, titles)
+    folders = {path[0] for path in paths if path[1:] and not path[0].lower().endswith(".zip")}
+    is_one = are_few and (are_versions or (among_students and len(folders) <= 1))
+    if is_one:
+        is_sure = len(own) == 1
+    else:
+        is_sure = not are_versions and (not are_few or (may_be_class and all(own)))
+    return Decision(is_one) if is_sure else _doubting(is_one, works)
 
 
-def _unwrapped(works: list[Names]) -> list[Names]:
+def _are_versions(paths: list[Names], titles: list[str]) -> bool:
+    """Whether one name is a part of all the others, as in `hw`, `hw_fixed` and `old/hw`."""
+    if len(set(paths)) < len(paths) or all(path[1:] for path in paths):
+        return False
+    own = [words for path in paths if (words := _own_words(path, titles))]
+    shortest = min(own, key=len, default=frozenset())
+    return all(shortest <= words for words in own)
+
+
+def _own_words(path: Names, titles: list[str]) -> frozenset[str]:
+    """Those that could tell whose it is. `draft.py` and `03_greedy (1).ipynb` have none."""
+    own: set[str] = set()
+    for name in path:
+        words = names.words(_NUMBER_OR_SUFFIX.sub("", name)) or [name]
+        words = [word for word in words if not (_VERSION.fullmatch(word) or names.is_draft(word))]
+        own.update(() if words in map(names.words, titles) else words)
+    return frozenset(own)
+
+
+def _unwrapped(paths: list[Names]) -> list[Names]:
     """Without the folders that they all share."""
-    while works and all(len(path) > 1 and path[0] == works[0][0] for path in works):
-        works = [path[1:] for path in works]
-    return works
+    while paths and all(path[1:] and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    return paths
 
 
-def _names_one(name: str, assignments: list[str]) -> bool:
-    """Whether a file is named for an assignment and nobody else, as `03_greedy (1).ipynb` is."""
-    return re.sub(r"^[\W\d_]+|[\W\d_]+$", "", _stem(name)).lower() in assignments
-
-
-def _stem(name: str) -> str:
-    stem, _, suffix = name.rpartition(".")
-    return stem if f".{suffix.lower()}" in WORK_SUFFIXES else name
+def _doubting(is_one: bool, works: list[Names]) -> Decision:
+    files = ["/".join(path) for path in _unwrapped(works)]
+    listed = ", ".join(files[:_MOST_VERSIONS]) + (" and more" if files[_MOST_VERSIONS:] else "")
+    whose = "one student's" if is_one else "several students'"
+    return Decision(
+        is_one,
+        f"{works[0][0]} holds {listed}. It was read as {whose} work. "
+        "To settle it, grade again with --layout student, class or sections.",
+    )

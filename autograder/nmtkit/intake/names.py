@@ -12,7 +12,6 @@ _TAKEN = re.compile(r"marks$|.*\.(csv|html)$|.*-feedback\.zip$", re.I)
 _UNSAFE = re.compile(r'[<>:"/\\|?*]')
 _WINDOWS_DEVICE = re.compile(r"(aux|con|nul|prn|com\d|lpt\d)(\.|$)", re.I)
 
-JUPYTERS_DEFAULT = re.compile(r"Untitled\d*\.ipynb")
 _DRAFT = re.compile(r"(backup|checkpoint|copy|draft|old|scratch|untitled)\d*")
 
 

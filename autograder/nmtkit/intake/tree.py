@@ -201,11 +201,9 @@ class Walk:
         for node in nodes:
             path = folder + node.name
             self._account_for(node, path)
-            if node.is_folder:
-                inside = node.children() + (node.clutter() if self._with_clutter else [])
-                yield from self.files(inside, f"{path}/", zips)
-            elif self._into_zips and (top := self._as_zip(node, zips)):
-                yield from self.files(top.children(), f"{path}/", zips + 1)
+            if opened := node if node.is_folder else self._as_zip(node, zips):
+                inside = opened.children() + (opened.clutter() if self._with_clutter else [])
+                yield from self.files(inside, f"{path}/", zips + (opened is not node))
             else:
                 yield path, node
 
@@ -221,7 +219,7 @@ class Walk:
 
     def _as_zip(self, node: Node, zips: int) -> InZip | None:
         try:
-            if not is_zip(node):
+            if not (self._into_zips and is_zip(node)):
                 return None
             if zips >= limits.ZIP_DEPTH:
                 raise limits.TooMuch(f"has zips nested more than {limits.ZIP_DEPTH} deep")

@@ -85,7 +85,7 @@ def passed_over_in(
     found = []
     with suppress(InputError, NotReadableHere):
         for path, node in Walk(into_zips=True).files(_top_level(submission)):
-            found += [PassedOver(path, reason)] * defines(node, assignment.functions)
+            found += [PassedOver(path, reason)] * _defines(node, assignment)
     return tuple(found)
 
 
