@@ -32,6 +32,7 @@ SETTINGS = """
 format = 1
 kit = "0.3.0"
 seed = 1
+marking = { method = "checks" }
 [assignments.sizes]
 title = "Sizes"
 points = { is_empty = 100 }
