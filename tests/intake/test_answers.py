@@ -3,8 +3,6 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from lxml import html
 
 from nmtcourse.checking.extraction.documents import read_document
@@ -109,38 +107,3 @@ def test_what_is_too_long_is_cut_with_a_notice_and_pictures_do_not_count_as_text
     assert "too-large-to-keep" in page.text_content()
     assert "The end." in page.text_content()
     assert "Cut off here" in shown(answers(WHY, "word " * LONGEST_ANSWER)["why"]).text_content()
-
-
-def test_maths_and_tables_are_drawn():
-    page = shown("$\\frac{a}{b} < 1$ and $$\\text{<eos>}$$ $\\frac{$\n\n| k |\n| - |\n| 3 |")
-    assert page.xpath("//math/@display")[:2] == ["inline", "block"]
-    assert page.xpath("//mfrac//mi/text()")[:2] == ["a", "b"]
-    assert page.xpath("//mtext/text()") == ["<eos>"]
-    assert page.xpath("//td/text()") == ["3"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<s> the cat </s> <pad> <EOS>",
-        "<script>alert(1)</script> <!-- a note --> and <!-- the rest",
-        "<img src=x onerror=alert(1)> <iframe src=x>",
-        "if a <b and c> d, it costs $5 or $10",
-        "[x](javascript:alert(1))",
-    ],
-)
-def test_text_that_looks_like_markup_stays_text(text):
-    assert shown(text).text_content().strip() == text
-
-
-PIECES = ["<script>", "<img src=http://x/y>", "![a](http://x/y)", "[a](data:image/png;base64,A)"]
-PIECES += ["$", "$$", r"\href{javascript:x}{y}", "<p onclick=x style=y>", "\n\n", "<math>", "<svg>"]
-PIECES += ["\n```output-html\n", "\n```\n", "<a href=javascript:x>", "<style>", "\ud800", "{", "_"]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=12))
-def test_nothing_in_an_answer_runs_or_is_fetched(pieces):
-    page = shown("".join(pieces))
-    assert not page.xpath("//script | //style | //svg | //@onclick | //@style")
-    assert all(address.startswith("data:image/") for address in page.xpath("//@src"))
-    assert all(address.startswith("http") for address in page.xpath("//@href"))

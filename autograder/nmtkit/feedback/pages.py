@@ -12,7 +12,7 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictU
 from markupsafe import Markup, escape
 
 from nmtkit.course.questions import Question
-from nmtkit.feedback import markdown
+from nmtkit.feedback import markdown, review
 from nmtkit.feedback import sections as feedback
 from nmtkit.results import text
 from nmtkit.results.result import Result
@@ -90,6 +90,11 @@ def environment(*packages: str) -> Environment:
         explain=feedback.explain,
         with_code=_with_code,
         markdown=markdown.render,
+        answer=markdown.render_answer,
+        output=markdown.render_output,
+        review=review.review,
+        code_lines=review.code_lines,
+        place_name=review.place_name,
         staff_link=lambda row: f"{quote(row.name, safe='')}/{STAFF_PAGE}",
     )
     return pages

@@ -47,7 +47,7 @@ def _rubric_tests(result: Result, section: Section) -> Iterator[dict[str, Any]]:
     function = section.function
     for deduction in section.deductions:
         name = feedback.titled(function, deduction.title)
-        output = _explained(deduction, feedback.cost(deduction))
+        output = _explained(result, deduction, feedback.cost(deduction))
         test = _test(function, name, 0.0, deduction.cost, deduction.visibility, output)
         yield test | _extra(deduction.checks, deduction.verdict, deduction.mistake)
     # What is left tells the function's score, so it waits for the last of its checks.
@@ -73,7 +73,7 @@ def _check_tests(result: Result, section: Section) -> Iterator[dict[str, Any]]:
     for check in section.checks:
         causes = [one for one in section.deductions if check.id in one.checks]
         here = [one for one in causes if one.checks[0] == check.id]
-        output = "\n\n".join(_explained(one, one.title) for one in here)
+        output = "\n\n".join(_explained(result, one, one.title) for one in here)
         if causes and not here:
             output = f"{check.verdict.value.upper()}  Explained above: {one_line(causes[0].title)}"
         name = feedback.titled(check.function, check.rule)
@@ -85,8 +85,8 @@ def _check_tests(result: Result, section: Section) -> Iterator[dict[str, Any]]:
         yield _test(section.function, name, change, 0.0, last) | _extra([], Verdict.PASSED)
 
 
-def _explained(deduction: Deduction, heading: str) -> str:
-    lines = feedback.as_text(feedback.explain(deduction))
+def _explained(result: Result, deduction: Deduction, heading: str) -> str:
+    lines = feedback.as_text(feedback.explain(deduction, result.cells))
     return f"{deduction.verdict.value.upper()}  {one_line(heading)}\n{lines}".rstrip()
 
 

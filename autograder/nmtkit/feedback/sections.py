@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, get_args
 
 from nmtkit.course.settings import Visibility
-from nmtkit.results.result import CheckResult, Deduction, Result, Status, Verdict
+from nmtkit.feedback.review import line_at, place_name
+from nmtkit.results.result import CheckResult, CodeCell, Deduction, Fix, Result, Status, Verdict
 from nmtkit.results.text import counted, one_line, points, showable
 
 NOT_GRADED = "not graded: tell the staff"
@@ -13,6 +14,10 @@ LONGEST_CALL = 8_000  # A call that is cut cannot be pasted, so it gets more roo
 EVERYTHING: tuple[Visibility, ...] = get_args(Visibility)  # The soonest first.
 
 _MARGIN = 10
+_ESTIMATE = (
+    "The grader found no known mistake and no small change that explains this. So it estimated "
+    "how much of the work is right. The staff can change the estimate."
+)
 _STATUS_LINES = {
     Status.GRADER_FAULT: (
         f"This submission was {NOT_GRADED}. The fault is the grader's, not yours, "
@@ -83,8 +88,15 @@ def amount(value: float) -> str:
     return f"{points(value)} {'point' if value == 1 else 'points'}"
 
 
+def is_estimate(deduction: Deduction) -> bool:
+    """Until a person has priced it. In records from before `basis`, only its group tells."""
+    is_unnamed = deduction.basis == "mistake" and bool(deduction.group)
+    return (deduction.basis == "estimate" or is_unnamed) and not deduction.decided_by
+
+
 def cost(deduction: Deduction) -> str:
-    return f"-{amount(deduction.cost)}" if deduction.cost else "no more points lost"
+    lost = f"-{amount(deduction.cost)}" if deduction.cost else "no more points lost"
+    return f"{lost}, an estimate" if is_estimate(deduction) else lost
 
 
 def titled(function: str, sentence: str) -> str:
@@ -93,9 +105,18 @@ def titled(function: str, sentence: str) -> str:
     return sentence if sentence.startswith(f"{function} ") else f"{function}: {sentence}"
 
 
-def explain(deduction: Deduction) -> list[Line]:
-    """What stands under a line of the rubric: its hint, and a call that shows it."""
-    lines = [Line("", showable(deduction.message)), Line("Hint", deduction.hint)]
+def explain(deduction: Deduction, cells: Sequence[CodeCell] | None = None) -> list[Line]:
+    """What stands under a line of the rubric: its place, its hint, and a call that shows it.
+
+    `cells` are the result's. Leave them out where the deduction stands beside its line.
+    """
+    lines = [Line("", showable(deduction.message))]
+    for place in deduction.places if cells is not None else ():
+        code = showable(line_at(place, cells or ()) or "", 300).strip()
+        lines.append(Line("In", f"{place_name(place)}{':' * bool(code)}  {code}".rstrip(), True))
+    if deduction.fix:
+        lines.append(Line("Fix", showable(_as_change(deduction.fix)), is_code=True))
+    lines += [Line("Hint", deduction.hint), Line("Estimate", _ESTIMATE * is_estimate(deduction))]
     if example := deduction.example:
         lines += [
             Line("Call", showable(example.call, LONGEST_CALL), is_code=True),
@@ -105,6 +126,12 @@ def explain(deduction: Deduction) -> list[Line]:
             Line("Printed", showable(example.printed.rstrip(), 1_000), is_code=True),
         ]
     return [line for line in lines if line.text]
+
+
+def _as_change(fix: Fix) -> str:
+    """The old line after a minus and the new ones after a plus, with their indentation."""
+    sides = (("-", fix.before), ("+", fix.after))
+    return "\n".join(f"{sign} {line}" for sign, text in sides for line in text.splitlines())
 
 
 def opening(result: Result, shown: Collection[Visibility] = EVERYTHING) -> list[str]:

@@ -131,6 +131,7 @@ def _grade(grader: Grader, assignment: Assignment, submission: Submission, devic
         code=work.program.code(),
         cells=Handin(work.document, work.beside, work.program).cells(graded.deductions),
         answers=work.answers,
+        saved_outputs=work.saved_outputs,
         passed_over=work.passed_over,
         confinement=graded.confinement,
         seconds=round(time.monotonic() - started, 3),

@@ -12,8 +12,10 @@ from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.intake.choosing import RULE, Candidate, Search, nothing_to_grade
 from nmtkit.intake.contents import defines
+from nmtkit.intake.saved_outputs import read_saved_outputs
 from nmtkit.intake.submission import Submission, nodes_of
 from nmtkit.intake.tree import Node, NotReadableHere, Walk, is_code
+from nmtkit.results.outputs import SavedOutputs
 from nmtkit.results.result import PassedOver
 
 _MOST_LISTED = 5
@@ -29,6 +31,7 @@ class Work:
     doubts: tuple[str, ...]  # Why another file may be the one that counts. For the staff.
     document: Document  # With `beside`, what `program` was extracted from.
     beside: SideFiles
+    saved_outputs: SavedOutputs | None
 
 
 def read_work(submission: Submission, assignment: Assignment) -> Work:
@@ -64,6 +67,7 @@ def read_work(submission: Submission, assignment: Assignment) -> Work:
         doubts=(doubt,) if rivals else (),
         document=chosen.document,
         beside=chosen.beside,
+        saved_outputs=read_saved_outputs(answered.document, answered.node.read(FILE_BYTES)),
     )
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from nmtkit.course.settings import Visibility
+from nmtkit.results.outputs import SavedOutputs
 
 
 class Status(str, Enum):
@@ -182,6 +183,7 @@ class Result(Struct, frozen=True):
     doubts: tuple[str, ...] = ()  # Why it is not known which file counts. These hold the total.
     lost_questions: tuple[str, ...] = ()  # Whose cells are gone, so that no answer can be found.
     cells: tuple[CodeCell, ...] = ()  # Those that the graded functions are in or need, in order.
+    saved_outputs: SavedOutputs | None = None  # Of the notebook, for the staff. Large.
 
     @property
     def score(self) -> float | None:

@@ -89,14 +89,14 @@ def print_feedback(console: Console, result: Result) -> None:
             say(console, f"PASSED  {counted(len(section.passed), 'check')}", "green")
         for deduction in section.deductions:
             console.print()
-            _print_deduction(console, deduction)
+            _print_deduction(console, result, deduction)
     for note in result.staff_notes:
         say(console, f"\nFor the staff: {showable(note, 10_000)}", "dim")
 
 
-def _print_deduction(console: Console, deduction: Deduction) -> None:
+def _print_deduction(console: Console, result: Result, deduction: Deduction) -> None:
     style = "yellow" if deduction.verdict is Verdict.WAITING else "red"
     verdict, title = deduction.verdict.value.upper(), one_line(deduction.title)
     say(console, f"{verdict}  {title}  ({feedback.cost(deduction)})", style)
-    if lines := feedback.explain(deduction):
+    if lines := feedback.explain(deduction, result.cells):
         say(console, feedback.as_text(lines))
