@@ -16,6 +16,6 @@ def built(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def handout(built):
-    """The contents of handout.zip, by name."""
+    """The contents of handout.zip, by name. A notebook's name is without its folder."""
     with zipfile.ZipFile(built / "handout.zip") as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+        return {name.removeprefix("blank/"): archive.read(name) for name in archive.namelist()}

@@ -21,7 +21,7 @@ from handout_support import small_course
 from nmtcourse import notebook
 from nmtcourse.checking import kernel
 from nmtcourse.checking.updating import update
-from nmtkit.authoring.handout.contents import generated_files
+from nmtkit.authoring.handout.contents import as_zipped, generated_files
 from nmtkit.authoring.handout.notebooks import blank_notebook
 from nmtkit.zips import write_zip
 
@@ -31,7 +31,7 @@ def site(tmp_path, monkeypatch):
     """A folder with a handout of one assignment; we stand in another, which is empty."""
     course = small_course(tmp_path / "course").course
     files = generated_files(course) | {"nmtcourse/notebook.py": b""}
-    write_zip(files, tmp_path / "site/handout.zip")
+    write_zip(as_zipped(files), tmp_path / "site/handout.zip")
     (tmp_path / "student").mkdir()
     monkeypatch.chdir(tmp_path / "student")
     return tmp_path / "site"
@@ -47,12 +47,13 @@ def address(site, monkeypatch):
         server.shutdown()
 
 
-def unpack(site, url=""):
+def unpack(site, url="", by_hand=True):
     """Run the first cell as far as the line that needs the handout."""
     assignment = small_course(site.parent / "course", settings=f'handout_url = "{url}"')
     first = next(cell for cell in blank_notebook(assignment).cells if cell.cell_type == "code")
+    shell = types.SimpleNamespace(kernel=types.SimpleNamespace(_allow_stdin=by_hand))
     with mock.patch.dict(sys.modules):  # The cell makes Python forget the library.
-        exec(first.source.partition("from nmtcourse")[0], {})
+        exec(first.source.partition("from nmtcourse")[0], {"get_ipython": lambda: shell})
 
 
 def test_it_unpacks_an_upload_and_never_overwrites_a_notebook(site):
@@ -61,6 +62,22 @@ def test_it_unpacks_an_upload_and_never_overwrites_a_notebook(site):
     unpack(site)
     assert Path("tests/shouting/shout.py").is_file()
     assert Path("01_shouting.ipynb").read_text() == "my work"
+
+
+def test_unzipping_a_handout_never_replaces_a_notebook_that_is_begun(site, monkeypatch):
+    shutil.unpack_archive(site / "handout.zip")
+    own = Path("01_shouting.ipynb").resolve()
+    monkeypatch.chdir("blank")
+    for saved in ("my first lines", "blank again"):
+        Path(own.name).write_text(saved)
+        with pytest.raises(RuntimeError, match="open your own copy"):
+            unpack(site)
+        shutil.unpack_archive(site / "handout.zip", own.parent)
+        assert own.read_text() == "my first lines"
+
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    unpack(site, by_hand=False)
+    assert Path.cwd() == own.parent
 
 
 def test_it_fetches_from_the_instructors_address_once(site, address):

@@ -51,6 +51,7 @@ def test_a_notebook_is_told_by_its_contents(name):
 
 def test_from_a_terminal_in_the_unpacked_handout(built, tmp_path):
     shutil.unpack_archive(built / "handout.zip", tmp_path)
+    shutil.copy(tmp_path / "blank/01_padding.ipynb", tmp_path)
     command = [sys.executable, "-m", "nmtcourse.selfcheck", "01_padding.ipynb"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stdout.count("Not started"), run.stderr) == (1, 3, "")

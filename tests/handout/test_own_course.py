@@ -80,7 +80,7 @@ def test_files_code_and_a_model_reach_students_workers_and_bundles(tmp_path):
 
     with zipfile.ZipFile(tmp_path / "out/handout.zip") as handout:
         handout.extractall(tmp_path / "student")
-    notebook = (tmp_path / "student/01_shouting.ipynb").read_text(encoding="utf-8")
+    notebook = (tmp_path / "student/blank/01_shouting.ipynb").read_text(encoding="utf-8")
     assert "(data:image/svg+xml;base64,PHN2Zy8+)" in notebook and "From German." in notebook
     program = (
         "import json, os; from nmtcourse.translator import *; from courselib.marks import *\n"

@@ -1,6 +1,7 @@
 """`nmtkit build`: the handout for students, and a Gradescope bundle for each assignment."""
 
 import argparse
+import sys
 import zipfile
 from pathlib import Path
 
@@ -34,10 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if (args.preview and not args.out) or (args.quick and not args.preview):
         raise InputError("--quick goes with --preview, and --preview with --out.")
+    from nmtkit.authoring.handout.secrets import refuse_output_in_course
     from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
 
     course = Course.find(args.course)
     refuse_conflicts(course)
+    refuse_output_in_course(course, args.out or args.template)
     if not args.preview and not course.released:
         raise InputError("No assignment is released. Set `released = true` for one in course.toml.")
     if args.template:
@@ -51,14 +54,17 @@ def run(args: argparse.Namespace) -> int:
 
 def _build(course: Course, out: Path) -> None:
     from nmtkit.authoring.bundle import write_bundle
-    from nmtkit.authoring.handout.contents import generated_files, library_files
+    from nmtkit.authoring.handout.contents import as_zipped, generated_files, library_files
+    from nmtkit.authoring.handout.secrets import refuse_secrets
     from nmtkit.authoring.handout.verification import CAN_GRADE, verify
     from nmtkit.zips import write_zip
 
     handout = generated_files(course) | library_files(course)
+    refuse_secrets(course, handout)
     verify(course, handout, jobs=min(available_cores(), _MOST_JOBS))
 
-    write_zip(handout, out / "handout.zip")
+    write_zip(as_zipped(handout), out / "handout.zip")
+    print(f"The course:     {course.assignments_dir.parent}")
     print(f"For students:   {out / 'handout.zip'}")
     for assignment in course.released:
         path = out / "gradescope" / f"{assignment.name}.zip"
@@ -69,6 +75,12 @@ def _build(course: Course, out: Path) -> None:
     if not CAN_GRADE:
         print("The hidden checks were not tried, because grading needs Linux, macOS or WSL.")
     print("The Gradescope bundles hold the solutions and the seed: keep them from students.")
+    if course.has_public_seed:
+        print(
+            "WARNING: these bundles have the kit's public seed, so anyone can work out the hidden"
+            " cases. For a real class, make a course with `nmtkit init DIR`, and build that one.",
+            file=sys.stderr,
+        )
 
 
 def _print_what_is_left_out(course: Course) -> None:

@@ -8,6 +8,7 @@ import nmtcourse
 from nmtcourse.notebook import PACKAGES
 from nmtcourse.resources import data_dir
 from nmtkit.authoring.handout.notebooks import student_version
+from nmtkit.authoring.handout.secrets import Secrets
 from nmtkit.authoring.handout.texts import render
 from nmtkit.authoring.handout.translator import (
     read_choice,
@@ -20,6 +21,7 @@ from nmtkit.files import write_atomically
 from nmtkit.zips import Files, folder_files, visible_files
 
 DATA = "nmtcourse/data"
+BLANK = "blank"
 
 
 def assignment_files(assignment: Assignment, quick: bool = False) -> Files:
@@ -44,6 +46,12 @@ def generated_files(course: Course) -> Files:
     return files
 
 
+def as_zipped(handout: Files) -> Files:
+    """No path in the zip is one that a student works in, so unzipping never replaces their work."""
+    is_notebook = re.compile(r"[^/]+\.ipynb").fullmatch
+    return {f"{BLANK}/{path}" if is_notebook(path) else path: handout[path] for path in handout}
+
+
 def library_files(course: Course) -> Files:
     """`nmtcourse` with its data, and the course's own files: nothing is needed from the kit."""
     chosen = tatoeba_files() | translator_files(course)
@@ -61,12 +69,14 @@ def files_left_out(course: Course) -> list[Path]:
     paths = visible_files(course.assignments_dir)
     sources = [path for path in paths if path.suffix in (".md", ".py", ".toml")]
     text = unquote("".join(path.read_text("utf-8", errors="replace") for path in sources))
-    return [
+    unused = [
         path
         for path in paths
         if path.relative_to(course.assignments_dir).parts[0] not in (FILES, LIBRARY)
         if path not in sources and path.name not in text
     ]
+    secrets = Secrets(course)
+    return [path for path in unused if not secrets.in_file(path.as_posix(), path.read_bytes())]
 
 
 def write_folder(files: Files, folder: Path) -> None:

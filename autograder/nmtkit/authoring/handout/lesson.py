@@ -118,7 +118,8 @@ def _setup_cells(
     assignment: Assignment, parts: list[NotebookNode | str], exercises: list[Exercise]
 ) -> list[NotebookNode]:
     url = assignment.course.settings.handout_url
-    cells = _markdown_cells(render("setup.md", assignment=assignment.name, url=url))
+    names = {"assignment": assignment.name, "notebook": assignment.notebook_name}
+    cells = _markdown_cells(render("setup.md", url=url, **names))
     if imports := signature_imports(exercises, _names_from_first_cell(assignment, parts)):
         cells.append(new_code_cell(imports))
     return cells
