@@ -77,6 +77,12 @@ def test_a_damaged_record_is_named(field):
         read_export(f"submission_7:\n  {field}\n")
 
 
+def test_records_that_cannot_be_found_are_not_taken_for_an_empty_class():
+    assert read_export("--- {}\n") == {}
+    with pytest.raises(InputError, match="No record"):
+        read_export(EXPORT.replace("\n", "\r"))
+
+
 def test_results_are_parsed_only_on_demand_and_the_history_never():
     record = read_export("submission_7:\n  :results: [\n  :score: 1\n  :history: [")["submission_7"]
 

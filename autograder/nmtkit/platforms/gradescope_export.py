@@ -48,6 +48,10 @@ def read_export(text: str) -> dict[str, ExportRecord]:
     """By the name of each submission's folder. Raises InputError if a record is damaged."""
     text = "\n" + text.removeprefix("\ufeff").replace("\r\n", "\n")
     heads = list(_RECORD.finditer(text))
+    if not heads and "submission_" in text:
+        raise InputError(
+            f"No record in {EXPORT_METADATA} can be read. Export the submissions again."
+        )
     ends = [*(head.start() for head in heads), len(text)][1:]
     return {
         head[1]: _record(head[1], _fields(text[head.end() : end]))
