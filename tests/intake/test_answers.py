@@ -12,7 +12,7 @@ from nmtkit.course.questions import Question, read_questions
 from nmtkit.feedback.markdown import render
 from nmtkit.intake.answers import LONGEST_ANSWER, MOST_PICTURE_CHARACTERS, read_answers
 
-QUESTIONS = [Question("why", "Why is it so? Say when.", []), Question("how", "And how?", [])]
+QUESTIONS = [Question("why", "Why is it so? Say when.", [], 4), Question("how", "And how?", [], 4)]
 WHY = "<!-- question: why -->\n\n**Question 1.** Why is it so? Say when."
 HOW = "<!-- question: how -->\n\n**Question 2 (4 points).** And how?"
 END = "## Hand it in\n\nSave first."

@@ -18,7 +18,7 @@ from reports_support import (
     unreadable,
 )
 
-QUESTIONS = [Question("why", "Why *not*?", ["2 points: names the secret cause"])]
+QUESTIONS = [Question("why", "Why *not*?", ["2 points: names the secret cause"], 2)]
 ODD_NAME = "año #1 100% <b>&?"
 CLASS = [
     result("right-10", answers={"why": "Because."}),

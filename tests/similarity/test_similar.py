@@ -8,10 +8,12 @@ from handmarks_support import read_csv, save
 from nmtkit.cli import main
 from nmtkit.course import Course
 from nmtkit.staff.similarity.fingerprints import fingerprints
+from nmtkit.staff.similarity.output import what_is_usual
 from nmtkit.staff.similarity.ranking import ranked_pairs
+from nmtkit.staff.similarity.shading import shared_lines
 from nmtkit.staff.similarity.sources import Source, kit_sources
 from nmtsamples.disguises import disguised
-from reports_support import GREEDY, result
+from reports_support import GOES_ON, GREEDY, mistaken, result
 
 BEAMS = [source.code for source in kit_sources(Course.builtin().assignment("beam_search"))]
 REFERENCE = GREEDY.reference.read_text(encoding="utf-8")
@@ -42,7 +44,53 @@ def test_a_short_function_that_everyone_has_ranks_below_half_a_copy():
     programs = {f"short-{number}": SHORT for number in range(20)} | {"a": BEAMS[1], "b": half}
     found = similarities(programs)
     assert next(iter(found)) == ("a", "b")
-    assert found["short-0", "short-1"] < 0.2
+
+
+def test_a_copy_has_1_at_any_length_and_a_scrap_is_not_like_all_that_holds_it():
+    programs = {"short": SHORT, "copy": disguised(SHORT), "long": SHORT + BEAMS[1]}
+    pairs = ranked_pairs([Source(*item) for item in programs.items()], [], frozenset())
+    found = {(pair.a.name, pair.b.name): (pair.similarity, pair.may_be_chance) for pair in pairs}
+    assert found["short", "copy"] == (1, True)
+    assert found["short", "long"][0] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("programs", "words"),
+    [([SHORT] * 20, "are short"), ([REFERENCE] * 20, "one source"), ([BEAMS[1]] * 2, "too few")],
+)
+def test_only_long_programs_suggest_one_source(programs, words):
+    sources = [Source(str(number), code) for number, code in enumerate(programs)]
+    assert words in what_is_usual(ranked_pairs(sources, [], frozenset()))
+
+
+@pytest.mark.parametrize(
+    "changed",
+    ["mode = pick('max', low)", "mode = pick('sum', EOS)", "mode = pick('sum', mode)", "low += 1"],
+)
+def test_only_lines_that_the_other_has_are_shaded(changed):
+    lines = [
+        "def f(tokens, low):",
+        "    kept = [token for token in tokens if token > low]",
+        "    mode = pick('sum', low)",
+        "    return sorted(kept, key=lambda token: -token)[: len(kept) // 2]",
+    ]
+    other = "\n".join([*lines[:2], f"    {changed}", lines[3]]).replace("kept", "mine")
+    assert shared_lines("\n".join(lines), other, frozenset()) == ({2, 4}, {2, 4})
+
+
+def test_a_line_is_shaded_once_for_each_time_that_the_other_has_it():
+    line = "total = sum(len(row) for row in rows)\n"
+    wrapped = "total = sum(\n    len(row) for row in rows\n)"
+    assert shared_lines(line * 3, wrapped, frozenset()) == ({1}, {1, 2, 3})
+
+
+def test_a_pair_shows_the_mistakes_that_both_have(tmp_path):
+    records = [mistaken(name, code=UNUSUAL) for name in "ab"] + [result("c", code=UNUSUAL)]
+    assert main(["similar", str(save(tmp_path, *records))]) == 0
+    rows = {row["a"] + row["b"]: row for row in read_csv(tmp_path / "similar.csv")}
+    assert (rows["ab"]["shared_mistakes"], rows["ac"]["shared_mistakes"]) == (GOES_ON.name, "")
+    [shared] = html.parse(tmp_path / "similar.html").xpath("//*[@class='finding']")
+    assert f"{GOES_ON.name} 2 of 3 submissions" in shared.text_content()
 
 
 def test_what_the_template_gave_does_not_count():
@@ -82,7 +130,7 @@ def test_the_command_finds_classmates_the_reference_and_earlier_terms(tmp_path):
     }
     assert float(rows[4]["similarity"]) > 0.9 > 0.5 > float(rows[5]["similarity"])
     page = html.parse(out / "similar.html")
-    assert all(side.xpath(".//*[@class='same']") for side in page.xpath("//pre"))
+    assert all(side.xpath(".//*[@class='marked']") for side in page.xpath("//pre")[:8])
     assert not page.xpath("//main//script")
     assert {path: path.read_bytes() for path in records} == records
 

@@ -48,18 +48,19 @@ def run(args: argparse.Namespace) -> int:
     pairs = ranked_pairs(students, others, ignored)
     table, page = out / output.SIMILAR_TABLE, out / output.SIMILAR_PAGE
     write_atomically(table, output.similar_csv(pairs))
-    write_atomically(page, output.similar_page(out, assignment.settings.title, pairs, ignored))
+    write_atomically(
+        page, output.similar_page(out, assignment.settings.title, students, pairs, ignored)
+    )
 
     console = output_console()
     say(console, f"Compared {counted(len(students), 'submission')}.")
     if without_code := len(everyone) - len(students):
         say(console, f"Left out, because their records hold no code: {without_code:,}.")
     for pair in pairs[:MOST_PRINTED]:
-        say(
-            console,
-            f"  {pair.similarity:.2f}  {one_line(pair.a.label)} and {one_line(pair.b.label)}",
-        )
-    say(console, f"A typical closest match is {output.typical_similarity(pairs):.2f}.")
+        names = f"{one_line(pair.a.label)} and {one_line(pair.b.label)}"
+        remark = f" ({output.BY_CHANCE})" if pair.may_be_chance else ""
+        say(console, f"  {pair.similarity:.2f}  {names}{remark}")
+    say(console, output.what_is_usual(pairs))
     say(console, "A high number is a reason to read both programs. It changes no mark.")
     say(console, f"Table:        {table}\nSide by side: {page}")
     return 0

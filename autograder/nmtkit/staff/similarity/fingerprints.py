@@ -1,4 +1,4 @@
-"""Code as a set of short passages. copydetect makes and matches their fingerprints.
+"""Code as a set of short passages. copydetect makes their fingerprints.
 
 It is given the nodes of Python's syntax tree, not its own tokens. Comments, layout, type hints and
 the student's own names are then gone, and reading a program is several times faster.
@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from copydetect.utils import find_fingerprint_overlap, get_document_fingerprints
+from copydetect.utils import get_document_fingerprints
 
 PASSAGE_NODES = 8  # About one short statement.
 
@@ -24,19 +24,7 @@ _BUILTINS = frozenset(dir(builtins))
 @dataclass(frozen=True)
 class Fingerprints:
     places: dict[int, list[int]]  # By fingerprint, the nodes at which that passage starts.
-    lines: list[int]  # The line of each node.
-
-    def shared_lines(
-        self, other: "Fingerprints", ignored: frozenset[int]
-    ) -> tuple[set[int], set[int]]:
-        """The lines of each program that hold a passage of both."""
-        mine, theirs = find_fingerprint_overlap(
-            self.places.keys() - ignored, set(other.places), self.places, other.places
-        )
-        return self._lines_at(mine), other._lines_at(theirs)
-
-    def _lines_at(self, starts: list[int]) -> set[int]:
-        return {line for start in starts for line in self.lines[start : start + PASSAGE_NODES]}
+    nodes: list[tuple[ast.AST, ast.AST]]  # In reading order, each with the statement that has it.
 
 
 def fingerprints(code: str) -> Fingerprints:
@@ -47,34 +35,34 @@ def fingerprints(code: str) -> Fingerprints:
             statements = [list(_nodes(statement)) for statement in ast.parse(code).body]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         statements = []
-    own = {name for nodes in statements for node, _ in nodes if (name := _defined_by(node))}
+    own = {name for nodes in statements for node, _ in nodes if (name := defined_by(node))}
     found = Fingerprints({}, [])
     for nodes in statements:
         # As numbers, because Python's hash of a text differs from run to run.
         tokens = tuple(zlib.crc32(_token(node, own).encode()) for node, _ in nodes)
         _, places = get_document_fingerprints(tokens, PASSAGE_NODES, window_size=1)
-        offset = len(found.lines)
+        offset = len(found.nodes)
         for passage, starts in places.items():
             found.places.setdefault(int(passage), []).extend(offset + int(at) for at in starts)
-        found.lines.extend(line for _, line in nodes)
+        found.nodes.extend(nodes)
     return found
 
 
-def _nodes(statement: ast.stmt) -> Iterator[tuple[ast.AST, int]]:
-    """In reading order, each with its line."""
-    waiting: list[tuple[object, int]] = [(statement, statement.lineno)]
+def _nodes(top: ast.stmt) -> Iterator[tuple[ast.AST, ast.AST]]:
+    waiting: list[tuple[object, ast.AST]] = [(top, top)]
     while waiting:
-        node, line = waiting.pop()
+        node, statement = waiting.pop()
         if not isinstance(node, ast.AST) or isinstance(node, _NOT_COMPARED) or _is_remark(node):
             continue
-        line = getattr(node, "lineno", line)
-        yield node, line
+        if isinstance(node, ast.stmt | ast.ExceptHandler):
+            statement = node
+        yield node, statement
         for name in reversed(node._fields):
             value = None if name in _TYPE_HINTS else getattr(node, name, None)
             if isinstance(value, list):
-                waiting += [(child, line) for child in reversed(value)]
+                waiting += [(child, statement) for child in reversed(value)]
             elif isinstance(value, ast.AST):
-                waiting.append((value, line))
+                waiting.append((value, statement))
 
 
 def _is_remark(node: ast.AST) -> bool:
@@ -85,7 +73,7 @@ def _is_remark(node: ast.AST) -> bool:
     return isinstance(node.value, ast.Constant) or getattr(called, "id", "") == "print"
 
 
-def _defined_by(node: ast.AST) -> str:
+def defined_by(node: ast.AST) -> str:
     if isinstance(node, _DEFINITIONS):
         return node.name
     if isinstance(node, ast.AnnAssign):  # A field of a dataclass.

@@ -1,49 +1,90 @@
 """`similar.csv`, and `similar.html` with the highest pairs side by side."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from nmtkit.feedback.pages import STAFF_PAGE, environment
 from nmtkit.results.tables import write_table
-from nmtkit.staff.similarity.fingerprints import fingerprints
 from nmtkit.staff.similarity.ranking import Pair
-from nmtkit.staff.similarity.sources import Source
+from nmtkit.staff.similarity.shading import shared_lines
+from nmtkit.staff.similarity.sources import Mistake, Source
 
 SIMILAR_TABLE, SIMILAR_PAGE = "similar.csv", "similar.html"
 MOST_SHOWN = 100
+FEWEST_FOR_USUAL = 10
+HIGH = 0.7
+SHORT_PROGRAM = 100  # Passages: about ten statements.
+BY_CHANCE = "short or common code: may be alike by chance"
 
 
 class _Shown(NamedTuple):
     pair: Pair
     lines: tuple[set[int], set[int]]  # The shared lines of each side.
+    mistakes: list[tuple[Mistake, int]]  # Of both, with how many submissions have each.
 
 
 def similar_csv(pairs: Sequence[Pair]) -> str:
-    rows = ((p.a.name, p.b.name, f"{p.similarity:.3f}", p.b.origin) for p in pairs)
-    return write_table([("a", "b", "similarity", "b_is_from"), *rows])
+    rows = (
+        (
+            *(pair.a.name, pair.b.name, f"{pair.similarity:.3f}", pair.b.origin),
+            " ".join(mistake.title for mistake in shared_mistakes(pair)),
+            BY_CHANCE if pair.may_be_chance else "",
+        )
+        for pair in pairs
+    )
+    return write_table([("a", "b", "similarity", "b_is_from", "shared_mistakes", "remark"), *rows])
 
 
-def typical_similarity(pairs: Sequence[Pair]) -> float:
-    """The median, over the submissions, of the similarity to their closest match."""
-    closest: dict[str, float] = {}
+def shared_mistakes(pair: Pair) -> list[Mistake]:
+    theirs = {mistake[:2] for mistake in pair.b.mistakes}
+    return [mistake for mistake in dict.fromkeys(pair.a.mistakes) if mistake[:2] in theirs]
+
+
+def what_is_usual(pairs: Sequence[Pair]) -> str:
+    """How to read the numbers in this class, from each submission's closest match."""
+    closest: dict[str, Pair] = {}
     for pair in pairs:
         for source in _classmates(pair):
-            closest.setdefault(source.name, pair.similarity)
-    return statistics.median(closest.values() or [0.0])
+            closest.setdefault(source.name, pair)
+    if len(closest) < FEWEST_FOR_USUAL:
+        return "There are too few programs to tell what similarity is usual."
+    typical = statistics.median(pair.similarity for pair in closest.values())
+    if statistics.median(pair.passages for pair in closest.values()) < SHORT_PROGRAM:
+        advice = "These programs are short, so independent work can be alike, or even equal."
+    elif typical < HIGH:
+        advice = "Look for pairs far above that."
+    else:
+        advice = "That is high. The exercise may have few solutions, or many may have one source."
+    return f"A submission's closest match typically has a similarity of {typical:.2f}. {advice}"
 
 
-def similar_page(out: Path, title: str, pairs: Sequence[Pair], ignored: frozenset[int]) -> str:
+def similar_page(
+    out: Path,
+    title: str,
+    students: Sequence[Source],
+    pairs: Sequence[Pair],
+    ignored: frozenset[int],
+) -> str:
+    makers = Counter(key for one in students for key in {mistake[:2] for mistake in one.mistakes})
     shown = [
-        _Shown(pair, fingerprints(pair.a.code).shared_lines(fingerprints(pair.b.code), ignored))
-        for pair, _ in zip(_telling_pairs(pairs), range(MOST_SHOWN), strict=False)
+        _Shown(
+            pair,
+            shared_lines(pair.a.code, pair.b.code, ignored),
+            [(mistake, makers[mistake[:2]]) for mistake in shared_mistakes(pair)],
+        )
+        for pair in islice(_telling_pairs(pairs), MOST_SHOWN)
     ]
     template = environment("nmtkit.staff.similarity").get_template("similar.html")
     return template.render(
         title=title,
         shown=shown,
-        typical=typical_similarity(pairs),
+        usual=what_is_usual(pairs),
+        by_chance=BY_CHANCE,
+        class_size=len(students),
         has_page=lambda source: (out / source.name / STAFF_PAGE).is_file(),
     )
 

@@ -1,8 +1,9 @@
 """How alike two programs are, measured against the class.
 
 Short functions are alike by nature, so a passage weighs less the more programs have it. A pair's
-similarity is the share of the lighter program's weight that the other has too. It is scaled down
-when the two share too little to tell anything.
+similarity is the share of the lighter program's weight that the other has too, so that a copy has 1
+at any length. A scrap is not like everything that holds it: it is measured against more than
+itself. Two light programs may be alike by chance, so their pair is ranked lower and says so.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,29 +25,36 @@ class Pair(NamedTuple):
     b: Source
     similarity: float
     shared_weight: float
+    suspicion: float  # The similarity, scaled down if both programs are light.
+    passages: int  # How many `a` has.
+
+    @property
+    def may_be_chance(self) -> bool:
+        return self.suspicion < self.similarity
 
 
 def ranked_pairs(
     students: Sequence[Source], others: Sequence[Source], ignored: frozenset[int]
 ) -> list[Pair]:
-    """Each student's closest matches, and their closest of the kit's solutions; highest first."""
+    """Each student's closest matches, and their closest of the kit's solutions; likeliest first."""
     sources = [*students, *others]
     index = _Index(sources, ignored)
     is_kit = np.array([bool(one.origin) and one.name == REFERENCE for one in sources])
     ids = np.array([source.student_id for source in sources])
     pairs: dict[frozenset[int], Pair] = {}
     for a, student in enumerate(students):
-        similarity, shared = index.compared_with_all(a)
-        similarity[(ids == student.student_id) if student.student_id else a] = 0
-        for b in _closest(similarity, is_kit):
-            pair = Pair(student, sources[b], round(float(similarity[b]), 3), float(shared[b]))
+        similarity, shared, suspicion = index.compared_with_all(a)
+        suspicion[(ids == student.student_id) if student.student_id else a] = 0
+        for b in _closest(suspicion, is_kit):
+            alike, weight, rank = (round(float(of[b]), 3) for of in (similarity, shared, suspicion))
+            pair = Pair(student, sources[b], alike, weight, rank, index.sizes[a])
             pairs.setdefault(frozenset((a, b)), pair)
-    return sorted(pairs.values(), key=lambda pair: (-pair.similarity, -round(pair.shared_weight)))
+    return sorted(pairs.values(), key=lambda pair: (-pair.suspicion, -round(pair.shared_weight)))
 
 
-def _closest(similarity: NDArray[np.float64], is_kit: NDArray[np.bool_]) -> Iterator[int]:
-    order = np.argsort(-similarity, kind="stable")
-    order = order[similarity[order] >= 0.001]
+def _closest(suspicion: NDArray[np.float64], is_kit: NDArray[np.bool_]) -> Iterator[int]:
+    order = np.argsort(-suspicion, kind="stable")
+    order = order[suspicion[order] >= 0.001]
     yield from order[is_kit[order]][:1].tolist()
     yield from order[~is_kit[order]][:MATCHES_EACH].tolist()
 
@@ -59,7 +67,7 @@ class _Index:
             np.fromiter(fingerprints(source.code).places.keys() - ignored, np.int64)
             for source in sources
         ]
-        sizes = [len(own) for own in passages]
+        sizes = self.sizes = [len(own) for own in passages]
         _, numbers, counts = np.unique(
             np.concatenate(passages), return_inverse=True, return_counts=True
         )
@@ -72,12 +80,18 @@ class _Index:
         self._weights = np.clip(np.log(most / counts) / np.log(most / 2), LEAST_WEIGHT, 1)
         self._totals = np.bincount(owners, self._weights[numbers], minlength=len(sources))
 
-    def compared_with_all(self, program: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Its similarity to each program, and the weight that it shares with each."""
+    def compared_with_all(self, program: int) -> tuple[NDArray[np.float64], ...]:
+        """For each program: the similarity to it, the weight that they share, and the suspicion."""
         own, shared = self._passages[program], np.zeros(len(self._totals))
         if len(own):
             owners = np.concatenate([self._owners[passage] for passage in own.tolist()])
             weights = np.repeat(self._weights[own], self._counts[own])
             shared += np.bincount(owners, weights, minlength=len(shared))
         lighter = np.minimum(self._totals, self._totals[program])
-        return shared / np.maximum(lighter, ENOUGH_WEIGHT), shared
+        heavier = np.maximum(self._totals, self._totals[program])
+        least = np.clip(heavier, LEAST_WEIGHT, ENOUGH_WEIGHT)
+        return (
+            shared / np.maximum(lighter, least),
+            shared,
+            shared / np.maximum(lighter, ENOUGH_WEIGHT),
+        )

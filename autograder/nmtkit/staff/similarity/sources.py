@@ -9,11 +9,19 @@ from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.lesson import master_notebook
 from nmtkit.classroom.folder import GRADES, ResultsFolder
 from nmtkit.course import Assignment
+from nmtkit.feedback.review import line_at
 from nmtkit.intake import find_submissions, read_work
+from nmtkit.results.result import Result, Verdict
 from nmtkit.results.tables import read_table
 from nmtkit.staff.similarity.fingerprints import fingerprints
 
 REFERENCE = "reference"
+
+
+class Mistake(NamedTuple):
+    function: str
+    key: str  # Equal for the same mistake.
+    title: str
 
 
 class Source(NamedTuple):
@@ -22,6 +30,7 @@ class Source(NamedTuple):
     origin: str = ""  # The kit's file or the earlier term's folder; empty for a classmate.
     student_id: str = ""  # If one is known. A student's own attempts are not compared.
     student_name: str = ""
+    mistakes: tuple[Mistake, ...] = ()
 
     @property
     def label(self) -> str:
@@ -42,9 +51,20 @@ def class_sources(out: Path) -> list[Source]:
             "",
             ids.get(result.submission, ""),
             result.identity.student,
+            tuple(_mistakes(result)),
         )
         for result in ResultsFolder(out).results()
     ]
+
+
+def _mistakes(result: Result) -> Iterator[Mistake]:
+    """What a function lacks, or only inherits from another, is no sign of a common source."""
+    for line in result.rubric:
+        code = next((line_at(place, result.cells) for place in line.places), None)
+        mended = f"{line.title} {''.join(code.split())}" if code and line.basis == "mend" else ""
+        key = line.mistake or line.group or mended
+        if key and line.basis != "absent" and line.verdict is not Verdict.WAITING:
+            yield Mistake(line.function, key, line.title)
 
 
 def kit_sources(assignment: Assignment) -> list[Source]:
@@ -60,9 +80,12 @@ def earlier_sources(path: Path, assignment: Assignment) -> list[Source]:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     results = ResultsFolder(path).results() if path.is_dir() else ()
-    graded = [(r.submission, r.code if r.assignment == assignment.name else "") for r in results]
-    programs = graded or _handed_in(path, assignment)
-    sources = [Source(f"{path}/{name}", code, str(path)) for name, code in programs if code]
+    graded = [
+        Source(r.submission, r.code * (r.assignment == assignment.name), mistakes=(*_mistakes(r),))
+        for r in results
+    ]
+    programs = (one for one in graded or _handed_in(path, assignment) if one.code)
+    sources = [one._replace(name=f"{path}/{one.name}", origin=str(path)) for one in programs]
     if not sources:
         raise InputError(
             f"{path} holds no code for {assignment.name}. Results of nmtkit 0.1 keep no code: "
@@ -71,11 +94,11 @@ def earlier_sources(path: Path, assignment: Assignment) -> list[Source]:
     return sources
 
 
-def _handed_in(path: Path, assignment: Assignment) -> Iterator[tuple[str, str]]:
+def _handed_in(path: Path, assignment: Assignment) -> Iterator[Source]:
     with tempfile.TemporaryDirectory() as scratch:
         for submission in find_submissions([path], Path(scratch), assignment):
             try:
-                yield submission.name, read_work(submission, assignment).program.code()
+                yield Source(submission.name, read_work(submission, assignment).program.code())
             except InputError:  # Not a notebook of this assignment.
                 continue
 
