@@ -7,4 +7,8 @@ from nmtcourse.checking.selfcheck import main
 
 if __name__ == "__main__":
     turn_off_compilers()
+    from nmtcourse.checking import conditions  # It imports torch, which reads those settings.
+
+    conditions.set_conditions()
+    conditions.seed_the_unseeded()
     sys.exit(main())

@@ -4,15 +4,20 @@ import sys
 import time
 
 import pytest
+import torch
 from otter.test_files.exception_test import ExceptionTestFile
 
-from handout_support import COURSE, TEMPLATE, as_notebook
-from nmtcourse.checking import handout
+from handout_support import COURSE, NAMES, TEMPLATE, as_notebook
+from nmtcourse import Hypothesis
+from nmtcourse.checking import handout, pasteable
 from nmtcourse.checking.exercise import run_exercise
 from nmtcourse.checking.grader import Grader
 from nmtcourse.checking.problems import Kind
+from nmtcourse.checking.public import Call
 from nmtcourse.checking.time_limit import StoppedError, run_for_at_most
+from nmtcourse.checking.values import difference, to_plain
 from nmtcourse.errors import InputError
+from slow_support import slow_except
 
 CHECKS = """
 def test_doubles(Pair):
@@ -33,6 +38,8 @@ SWALLOWS_ERRORS = "while True:\n   try:\n    sum(range(100))\n   except:\n    pa
 
 @pytest.fixture
 def check(monkeypatch):
+    monkeypatch.setattr(pasteable, "_kept", None)
+
     def check(double, halve):
         source = f"class Pair:\n def double(self, x):\n  {double}\n def halve(self, x):\n  {halve}"
         return run_exercise("Pair", CHECKS, as_notebook(source, monkeypatch), seconds=0.3)
@@ -44,11 +51,54 @@ def test_a_failure_gives_the_rule_the_call_and_both_values(check):
     assert repr(check("print('x is', x); return 5", "return x / 2")).split("\n") == [
         "Pair: 1 of 2 public checks failed.",
         "Rule:     It doubles.",
-        "Called:   Pair.double(2)",
+        "Called:   pair.double(2)",
         "Expected: 4",
         "Got:      5",
         "Printed:  x is 2",
     ]
+
+
+@pytest.mark.parametrize("name", slow_except({"training", "beam_search", "attention"}, NAMES))
+def test_each_called_line_runs_when_pasted(name, monkeypatch):
+    names = as_notebook(COURSE.assignment(name).reference.read_text("utf-8"), monkeypatch)
+    monkeypatch.setattr(handout, "HANDOUT", TEMPLATE)
+    monkeypatch.setattr(pasteable, "_kept", None)
+    names["grader"], lines, result = Grader(name), [], Call.result
+
+    def noting_result(call):
+        chance, got = torch.get_rng_state(), result(call)
+        lines.append((str(call).split("\n")[0], chance, to_plain(got)))
+        return got
+
+    monkeypatch.setattr(Call, "result", noting_result)
+    for exercise in handout.graded_functions(name):
+        assert names["grader"].check(exercise, names).passed_all
+    assert len(lines) > 5
+    printed = []
+    names["print"] = lambda value: printed.append(to_plain(value))
+    for line, chance, got in lines:
+        torch.set_rng_state(chance)
+        exec(line if line.startswith("with ") else f"print({line})", names)
+        assert difference(printed.pop(), got) is None, line
+
+
+def test_a_difference_in_a_hypothesis_is_named_by_its_field():
+    got, want = to_plain([Hypothesis([2, 5], 0.0, 0.0)]), to_plain([([2, 4], 0.0, 0.0)])
+    assert difference(got, want) == "result[0].tokens[1] is 5, not 4."
+    assert difference(want, got) == "result[0].tokens[1] is 4, not 5."
+
+
+def test_a_ruled_out_call_is_given_its_line(monkeypatch):
+    checks = """
+def test_it(f):
+    from nmtcourse.checks import call, ruled_out
+    with ruled_out("json", "math.floor"):
+        call(f).returns(1)
+"""
+    for call in ("json.loads('1')", "down(1.5)"):
+        source = f"import json\nfrom math import floor as down\ndef f():\n    return {call}"
+        [failure] = run_exercise("f", checks, as_notebook(source, monkeypatch)).failures
+        assert "which is ruled out here.\nAt:       line 4 of the cell of f" in failure.text
 
 
 def test_a_blank_exercise_says_so_once(check):

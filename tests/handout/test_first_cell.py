@@ -47,13 +47,13 @@ def address(site, monkeypatch):
         server.shutdown()
 
 
-def unpack(site, url="", by_hand=True):
+def unpack(site, url="", by_hand=True, **names):
     """Run the first cell as far as the line that needs the handout."""
     assignment = small_course(site.parent / "course", settings=f'handout_url = "{url}"')
     first = next(cell for cell in blank_notebook(assignment).cells if cell.cell_type == "code")
     shell = types.SimpleNamespace(kernel=types.SimpleNamespace(_allow_stdin=by_hand))
     with mock.patch.dict(sys.modules):  # The cell makes Python forget the library.
-        exec(first.source.partition("from nmtcourse")[0], {"get_ipython": lambda: shell})
+        exec(first.source.partition("from nmtcourse")[0], {"get_ipython": lambda: shell} | names)
 
 
 def test_it_unpacks_an_upload_and_never_overwrites_a_notebook(site):
@@ -109,6 +109,12 @@ def test_on_colab_it_asks_for_an_upload(site, monkeypatch):
     assert Path("nmtcourse/notebook.py").is_file()
 
 
+def test_on_colabs_kernel_in_vs_code_it_does_not_wait_for_an_upload(site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.colab", types.ModuleType("google.colab"))
+    with pytest.raises(RuntimeError, match="Upload to Colab"):
+        unpack(site, __vsc_ipynb_file__="/home/me/01_shouting.ipynb")
+
+
 @pytest.mark.parametrize("folder", ["handout/", "my course/handout/", "handout\\"])
 def test_a_handout_that_was_zipped_again_is_accepted(folder, site):
     with zipfile.ZipFile(site / "handout.zip") as old, zipfile.ZipFile("Archive.zip", "w") as new:
@@ -126,7 +132,6 @@ def test_a_handout_that_was_zipped_again_is_accepted(folder, site):
 FIRST = {
     "01_a.ipynb": b"blank",
     "nmtcourse/notebook.py": b"1",
-    "nmtcourse/checking/updating.py": b"1",
     "nmtcourse/dropped.py": b"1",
     "tests/a/kept.py": b"1",
     "tests/a/dropped.py": b"1",
@@ -158,30 +163,14 @@ def test_a_newer_handout_updates_the_library_and_checks_and_never_a_notebook(top
     assert not update(tmp_path)
 
 
-@pytest.mark.parametrize("is_first_release", [False, True])
-def test_an_older_handout_changes_nothing(is_first_release, tmp_path, capsys):
+def test_an_older_handout_changes_nothing(tmp_path, capsys):
     put(SECOND, tmp_path)
-    old = {
-        name: text for name, text in FIRST.items() if not is_first_release or "checking" not in name
-    }
-    write_zip(old, tmp_path / "handout.zip")
-    if not is_first_release:
-        os.utime(tmp_path / "handout.zip", (time.time() - 60,) * 2)
+    write_zip(FIRST, tmp_path / "handout.zip")
+    os.utime(tmp_path / "handout.zip", (time.time() - 60,) * 2)
 
     assert not update(tmp_path)
     assert files_in(tmp_path) == SECOND
     assert "handout.zip was not used" in capsys.readouterr().out
-
-
-def test_the_handout_that_was_unpacked_only_adds_what_an_old_first_cell_left_out(tmp_path, capsys):
-    write_zip(SECOND, tmp_path / "handout.zip")
-    os.utime(tmp_path / "handout.zip", (time.time() - 60,) * 2)
-    put(SECOND | {"nmtcourse/left_over.py": b"1"}, tmp_path)
-    (tmp_path / "files/new.txt").unlink()
-
-    assert update(tmp_path) and not update(tmp_path)
-    assert files_in(tmp_path) == SECOND | {"nmtcourse/left_over.py": b"1"}
-    assert "older" not in capsys.readouterr().out
 
 
 def test_a_damaged_handout_changes_nothing(tmp_path, capsys):
@@ -191,12 +180,6 @@ def test_a_damaged_handout_changes_nothing(tmp_path, capsys):
     assert not update(tmp_path)
     assert files_in(tmp_path) == FIRST
     assert "Download it again" in capsys.readouterr().out
-
-
-def test_an_old_package_does_not_hide_the_module_that_replaced_it(tmp_path):
-    put({"nmtcourse/devices.py": b"2", "nmtcourse/devices/__init__.py": b"1"}, tmp_path)
-    update(tmp_path)
-    assert files_in(tmp_path) == {"nmtcourse/devices.py": b"2"}
 
 
 def without(monkeypatch, *absent):

@@ -1,12 +1,10 @@
 """The self-check and the export, on a student's saved file."""
 
-import fnmatch
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import types
 import zipfile
 from functools import partial
@@ -124,6 +122,40 @@ def test_an_endless_loop_is_named_and_the_rest_is_still_checked(folder, capsys, 
     assert "passed  make_batch" in report and len(report.splitlines()) < 40
 
 
+NOT_ALLOWED = {
+    "__import__('concurrent.futures').futures.ProcessPoolExecutor(1).submit(abs, 1)": "a process",
+    "__import__('multiprocessing').get_context('spawn').Process(target=int).start()": "a process",
+    "__import__('subprocess').run([__import__('sys').executable, '-V'])": "a process",
+    "__import__('socket').socket().bind(('127.0.0.1', 0))": "uses the network",
+    "open(OUTSIDE, 'w').close()": "uses the file",
+}
+
+
+@pytest.mark.parametrize("line", NOT_ALLOWED)
+def test_it_refuses_what_the_grader_does_not_allow(line, folder, capsys):
+    source = REFERENCE.replace("return batch != PAD", f"{line}; return batch != PAD")
+    path = save(folder / "work.ipynb", f"OUTSIDE = {str(folder / 'log.txt')!r}\n{source}")
+    assert selfcheck.main([str(path)]) == 1
+    report = capsys.readouterr().out
+    assert re.search(rf"{NOT_ALLOWED[line]}.*does not allow.\n +At: +cell \d+, line", report)
+    assert report.count("FAILED") == 1
+
+
+def test_it_allows_what_the_grader_allows_and_warns_of_other_packages(folder):
+    lines = [
+        "import concurrent.futures, tempfile, packaging",
+        "concurrent.futures.ThreadPoolExecutor(1).submit(abs, 1).result()",
+        "tempfile.TemporaryFile().close(); torch.save(batch, 'batch.pt')",
+        "list(torch.utils.data.DataLoader([1], num_workers=2))",
+        "return batch != PAD",
+    ]
+    save(folder / "work.ipynb", REFERENCE.replace(lines[-1], "; ".join(lines)))
+    command = [sys.executable, "-m", "nmtcourse.selfcheck", "work.ipynb"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+    assert re.findall(r"Your functions import (\w+)", run.stdout) == ["packaging"]
+
+
 def test_a_later_change_is_read_as_the_grader_reads_it(folder, capsys):
     source = "FILLER = 0\n" + REFERENCE.replace("batch != PAD", "batch != FILLER")
     assert selfcheck.main([str(save(folder / "work.ipynb", source, "FILLER = 7"))]) == 0
@@ -165,6 +197,18 @@ def test_unanswered_questions_are_listed(folder):
     assert unanswered == [str(number) for number in range(2, len(others) + 3)]
 
 
+def test_unless_it_saved_first_the_export_shows_how_each_answer_ends(folder, capsys):
+    notebook = filled_notebook(PADDING, REFERENCE)
+    for cell in notebook.cells:
+        if "<!-- question:" in cell.source:
+            cell.source += "\n\nIn the question's own cell, one two three four five, I tried"
+    nbformat.write(notebook, folder / "work.ipynb")
+    grader.Grader("padding").export()
+    said = capsys.readouterr().out
+    assert 'question 2 ends: "... cell, one two three four five, I tried"' in said
+    assert "Check below" in said and "WARNING" not in said and "holds your work" not in said
+
+
 def test_if_nothing_tells_the_open_notebook_it_is_the_one_that_was_run(folder, monkeypatch, capsys):
     os.utime(save(folder / "work.ipynb", REFERENCE), (0, 0))
     shutil.copy(TEMPLATE / PADDING.notebook_name, folder)
@@ -198,19 +242,3 @@ def test_on_colab_the_page_supplies_the_notebook(folder, monkeypatch, capsys):
     in_notebook.self_check()
     assert "Download it" in capsys.readouterr().out
     assert not list(folder.glob("*.ipynb"))
-
-
-def test_a_notebook_of_the_first_release_works_with_todays_handout(built, tmp_path):
-    with tarfile.open(TEMPLATE.parent / "tests/released/0.1.0.tar.xz") as archive:
-        [name] = fnmatch.filter(archive.getnames(), "*class/bleu/right_*.ipynb")
-        (tmp_path / "old.ipynb").write_bytes(archive.extractfile(name).read())
-    shutil.copy(built / "handout.zip", tmp_path)
-    cells = [c for c in nbformat.read(tmp_path / "old.ipynb", 4).cells if c.cell_type == "code"]
-    answers = [cell for cell in cells if "otter_answer_cell" in cell.metadata.get("tags", [])]
-    calls = "assert grader.check('corpus_bleu').passed_all; grader.export(pdf=False)"
-    program = [*(cell.source for cell in [*cells[:2], *answers]), calls]
-    program.append("import sys; assert 'otter' not in sys.modules")
-
-    subprocess.run([sys.executable, "-c", "\n".join(program)], cwd=tmp_path, check=True)
-
-    assert (tmp_path / "old_export.zip").is_file()

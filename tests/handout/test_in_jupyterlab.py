@@ -134,7 +134,10 @@ def test_from_the_first_cell_to_the_downloaded_zip(browser, address, folder, tmp
     lab.picture("blank")
 
     lab.run("def padding_mask", "def padding_mask(batch):\n    while True:\n        pass")
-    endless = lab.run('grader.check("padding_mask")')
+    lab.run("def pad_sequences(", SOLVED["pad_sequences"].source)
+    lab.menu("Run", "Run All Cells")
+    endless = lab.cell('grader.check("padding_mask")').locator(".jp-OutputArea")
+    expect(endless.get_by_text("The notebook stops here")).to_be_in_viewport()
     expect(endless).to_contain_text("padding_mask ran for too long")
     expect(endless).to_contain_text(re.compile("line [23] of the cell"))
     lab.picture("endless")
@@ -152,22 +155,25 @@ def test_from_the_first_cell_to_the_downloaded_zip(browser, address, folder, tmp
     answers = page.locator(".jp-MarkdownCell", has_text="Type your answer here")
     answers.first.dblclick()
     lab.type(answers.first, "My answer.")
-    page.keyboard.press("Control+Enter")
 
-    for call in ("grader.self_check()", "grader.export()"):
-        unsaved = lab.run(call)
-        expect(unsaved).to_contain_text("is in: pad_sequences, padding_mask, make_batch")
-        expect(unsaved).to_contain_text("no answer to written questions 1, 2")
-    unsaved.scroll_into_view_if_needed()
-    lab.picture("unsaved")
+    for call in ("grader.self_check()", "grader.export()"):  # Neither has Ctrl+S before it.
+        said = lab.run(call)
+        expect(said).to_contain_text("no answer to written question")
+        expect(said).not_to_contain_text(re.compile("other code|ends:"))
+    said.scroll_into_view_if_needed()
+    lab.picture("saved")
+    page.locator(".jp-MarkdownCell", has_text="My answer.").first.dblclick()
+    page.keyboard.press("End")
+    page.keyboard.insert_text(" Its end.")
+    lab.run("grader.export()")
+    with zipfile.ZipFile(folder / "01_padding_export.zip") as archive:
+        assert b"My answer. Its end." in archive.read(PADDING.notebook_name)
 
     lab.menu("File", "Rename Notebook…")
     page.locator(".jp-Dialog input").fill("HW #4.ipynb")
     page.keyboard.press("Enter")
     wait_until((folder / "HW #4.ipynb").exists)
     expect(page.locator(".jp-Dialog")).to_have_count(0)
-    lab.menu("File", "Save Notebook")
-    wait_until(lambda: b"My answer." in (folder / "HW #4.ipynb").read_bytes())
     lab.run("grader.export()")
     # A newer copy with the same code, and under the name with which the kernel was started.
     shutil.copy(folder / "HW #4.ipynb", folder / PADDING.notebook_name)

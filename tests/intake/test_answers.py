@@ -10,7 +10,12 @@ from nmtkit.authoring.handout.lesson import UNANSWERED
 from nmtkit.course import Course
 from nmtkit.course.questions import Question, read_questions
 from nmtkit.feedback.markdown import render
-from nmtkit.intake.answers import LONGEST_ANSWER, MOST_PICTURE_CHARACTERS, read_answers
+from nmtkit.intake.answers import (
+    LONGEST_ANSWER,
+    MOST_PICTURE_CHARACTERS,
+    lost_questions,
+    read_answers,
+)
 
 QUESTIONS = [Question("why", "Why is it so? Say when.", [], 4), Question("how", "And how?", [], 4)]
 WHY = "<!-- question: why -->\n\n**Question 1.** Why is it so? Say when."
@@ -71,6 +76,41 @@ def test_no_blank_notebook_has_an_answer():
         filled = content.replace(UNANSWERED.encode(), b"Mine.")
         found = read_answers(read_document(path.name, filled), questions, filled)
         assert found == {question.id: "Mine." for question in questions}
+
+
+def without_questions(gone, answer, keep_ids):
+    """The answers and lost questions of a handout from which some questions' cells are deleted."""
+    padding = Course.builtin().assignment("padding")
+    path = padding.course.assignments_dir.parent / "student_template" / padding.notebook_name
+    questions, cells = read_questions(padding), json.loads(path.read_bytes())["cells"]
+    for number, question in enumerate(questions):
+        at = next(i for i, c in enumerate(cells) if f": {question.id} -->" in "".join(c["source"]))
+        cells[at + 1]["source"] = answer if number in gone else "Kept."
+        del cells[at : at + (number in gone)]
+    cells = cells if keep_ids else [cell | {"id": None} for cell in cells]
+    document = read_document("hw.ipynb", json.dumps({"cells": cells}).encode())
+    found, lost = read_answers(document, questions), lost_questions(document, questions)
+    return ["lost" if question.id in lost else found.get(question.id) for question in questions]
+
+
+@pytest.mark.parametrize("gone", [{0}, {1}, {0, 1}])
+@pytest.mark.parametrize(
+    ("answer", "keep_ids", "outcome"),
+    [
+        ("Mine.", True, "Mine."),
+        ("Mine.", False, "lost"),
+        (UNANSWERED, True, None),
+        (UNANSWERED, False, None),
+    ],
+)
+def test_an_answer_without_its_question_is_found_or_listed(gone, answer, keep_ids, outcome):
+    for number, got in enumerate(without_questions(gone, answer, keep_ids)):
+        assert got == outcome if number in gone else got.startswith("Kept.")
+
+
+def test_a_plain_script_loses_no_question_and_a_raw_cell_stays_raw():
+    assert lost_questions(read_document("hw.py", b'"""Mine."""\nimport os'), QUESTIONS) == ()
+    assert answers(WHY, {"cell_type": "raw", "source": "2*3*4"}) == {"why": "```raw\n2*3*4\n```"}
 
 
 def test_colabs_script_keeps_the_code_between_its_texts():

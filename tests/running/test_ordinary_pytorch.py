@@ -86,8 +86,8 @@ def test_only_the_students_own_raise_means_not_started(runner_of, line, kind):
 
 STOPPED = {
     "def f(x):\n    torch.save(x, '/no/such/folder/x.pt')": "A guard",
-    "def f(x):\n    import no_such_package": "needs the package no_such_package",
-    "import no_such_package as p\ndef f(x):\n    return p.double(x)": "needs the package no_such",
+    "def f(x):\n    import no_such_package": "imports `no_such_package`",
+    "from helpers import cut\ndef f(x):\n    return cut(x)": "upload the exported zip",
     "def f(x):\n    __import__('hidden' + str(len(x)))": "needs a package,",
     "def f(x):\n    open('big', 'wb').truncate(2**30)": "A guard",
     "import threading, time\ndef f(x):\n    while True:\n        time.sleep(0.001)\n"

@@ -132,6 +132,7 @@ def _grade(grader: Grader, assignment: Assignment, submission: Submission, devic
         cells=Handin(work.document, work.beside, work.program).cells(graded.deductions),
         answers=work.answers,
         saved_outputs=work.saved_outputs,
+        lost_questions=work.lost_questions,
         passed_over=work.passed_over,
         confinement=graded.confinement,
         seconds=round(time.monotonic() - started, 3),

@@ -10,6 +10,8 @@ from nmtcourse.checking.extraction.limits import FILE_BYTES
 from nmtcourse.checking.extraction.project import SideFiles
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
+from nmtkit.course.questions import read_questions
+from nmtkit.intake.answers import lost_questions
 from nmtkit.intake.choosing import RULE, Candidate, Search, nothing_to_grade
 from nmtkit.intake.contents import defines
 from nmtkit.intake.saved_outputs import read_saved_outputs
@@ -27,6 +29,7 @@ class Work:
     program: Program
     notes: list[str]
     answers: dict[str, str]
+    lost_questions: tuple[str, ...]  # Whose cells are gone, so that no answer can be found.
     passed_over: tuple[PassedOver, ...]  # For the staff.
     doubts: tuple[str, ...]  # Why another file may be the one that counts. For the staff.
     document: Document  # With `beside`, what `program` was extracted from.
@@ -63,6 +66,7 @@ def read_work(submission: Submission, assignment: Assignment) -> Work:
         program=chosen.program,
         notes=list(_notes(search, answered, rivals, assignment)),
         answers=answered.answers,
+        lost_questions=lost_questions(answered.document, read_questions(assignment)),
         passed_over=tuple(PassedOver(path, _why_not(path, search)) for path in unused),
         doubts=(doubt,) if rivals else (),
         document=chosen.document,

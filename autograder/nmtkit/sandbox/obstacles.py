@@ -4,13 +4,16 @@ import errno
 import os
 import re
 
+from nmtcourse.checking.guards import RULE
 from nmtkit.sandbox.worker.wire import DIED, Failure
 
-_GUARD = (
-    "A guard of the grader stopped this code. During grading, code cannot use the network, start "
-    "a process, use files outside its own folder, or pass the limits on files and threads."
+_GUARD = f"A guard of the grader stopped this code. {RULE}"
+_PACKAGE = "This code needs a package, which is not installed on the grading machine."
+_IMPORT = (
+    "This code imports `{name}`, which was not handed in. If {name}.py is your own file, upload "
+    "the exported zip: grader.export() makes it, and it holds that file. If `{name}` is a "
+    "package, the grader does not have it."
 )
-_PACKAGE = "This code needs {package}, which is not installed on the grading machine."
 _SIMULATION = (
     "This code uses something that the grader's simulated GPU does not support. "
     "It may be right on a real GPU."
@@ -43,5 +46,5 @@ def obstacle_in(error: str, code: str = "") -> str:
         return _SIMULATION
     if missing := _NO_MODULE.search(error):
         named = re.search(rf"\b(import|from) (.*, *)?{missing[1]}\b", code)
-        return _PACKAGE.format(package=f"the package {missing[1]}" if named else "a package")
+        return _IMPORT.format(name=missing[1]) if named else _PACKAGE
     return _GUARD if any(sign in error for sign in _GUARD_SIGNS) else ""

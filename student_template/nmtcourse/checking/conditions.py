@@ -19,7 +19,6 @@ _ENTROPY = random.Random(0)  # For generators that ask the system for a seed.
 _GARBAGE = {"f": float("nan"), "c": float("nan"), "b": True, "i": 127, "u": 127}  # By dtype.kind.
 
 
-@functools.cache
 def set_conditions() -> None:
     """Call this before any of the student's code is loaded."""
     torch.set_num_threads(1)
@@ -37,7 +36,6 @@ def start_afresh(seed: int = 0, every_device: bool = False) -> None:
         torch.set_default_dtype(torch.float32)
     torch.set_default_device(None)
     IDENTITIES.forget_unused()
-    _seed_the_unseeded()  # Not sooner: the fork server needs real chance to name its folders.
     _ENTROPY.seed(seed + 2**64)
     random.seed(seed)
     numpy.random.seed(seed)
@@ -56,9 +54,11 @@ def _filled(make: Callable[..., Any]) -> Callable[..., Any]:
     return filled
 
 
-@functools.cache
-def _seed_the_unseeded() -> None:
-    """NumPy, `secrets` and `uuid` get their seeds from `urandom`; Python and torch do not."""
+def seed_the_unseeded() -> None:
+    """Not in a fork server, which names its folders by real chance.
+
+    NumPy, `secrets` and `uuid` get their seeds from `urandom`; Python and torch do not.
+    """
     seed_python = random.Random.seed
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:

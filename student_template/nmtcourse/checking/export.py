@@ -59,17 +59,22 @@ class ExportNotice:
             address = quote(Path(os.path.relpath(self.target, self.link_from)).as_posix())
             name = html.escape(self.target.name)
             body += f'<p><a href="{address}" download="{name}">Download {name}</a></p>'
-        return box(AMBER if self.warnings else GREEN, self._heading(), body)
+        return box(
+            GREEN if self.saved.is_current and not self.warnings else AMBER, self._heading(), body
+        )
 
     def _heading(self) -> str:
         if self.warnings:
             return f"{self.target.name} was made, but it may not hold all your work."
-        return f"{self.target.name} holds your saved work."
+        if not self.saved.is_current:
+            return f"{self.target.name} was made. Check below that it holds your latest work."
+        return f"The notebook was saved, and {self.target.name} holds your work."
 
     def _lines(self) -> list[str]:
-        lines = [*map(warning_text, self.warnings), f"The notebook in it is {self.saved}."]
+        lines = [*map(warning_text, self.warnings)]
+        lines += self.saved.doubt() or [f"The notebook in it is {self.saved}."]
         if files := self.saved.program.side_files:
             lines.append(
                 f"Hand in the zip, not the notebook alone: your functions need {', '.join(files)}."
             )
-        return [*lines, "If you change anything, save and run this cell again."]
+        return lines + ["If you change anything, run this cell again."] * self.saved.is_current

@@ -4,13 +4,28 @@ import importlib
 import json
 import os
 import sys
+import time
 import urllib.request
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from nmtcourse.errors import InputError
 
 _SERVER_SECONDS = 5
+_SAVE_SECONDS = 8
+# Presses Ctrl+S, unless another tab is in front. A notebook that is opened again runs its saved
+# scripts, so this one acts only while its cell is running.
+_PRESS_SAVE = """
+const prompt = element.closest(".jp-Cell")?.querySelector(".jp-InputPrompt");
+const panel = element.closest(".jp-NotebookPanel");
+const mac = /Mac/.test(navigator.platform);
+const keys = {key: "s", code: "KeyS", keyCode: 83, ctrlKey: !mac, metaKey: mac, bubbles: true};
+if (prompt?.textContent.includes("*") && panel?.offsetParent) {
+  panel.dispatchEvent(new KeyboardEvent("keydown", keys));
+}
+"""
 
 
 def shell() -> Any:
@@ -25,7 +40,31 @@ def cells_run() -> list[str]:
 
 
 def on_colab() -> bool:
-    return "google.colab" in sys.modules
+    """On Colab's own page. VS Code can use Colab's kernel, but answers none of its requests."""
+    return "google.colab" in sys.modules and not in_vs_code()
+
+
+def in_vs_code() -> bool:
+    return bool(shell()) and "__vsc_ipynb_file__" in shell().user_ns
+
+
+def ask_jupyter_to_save(path: Path) -> bool:
+    """Whether `path` was saved just now. It then holds a word that this cell has just shown."""
+    if not shell() or "JPY_SESSION_NAME" not in os.environ or in_vs_code():
+        return False
+    display, word = importlib.import_module("IPython.display").display, uuid.uuid4().hex
+    script = {"application/javascript": f"setTimeout(() => {{{_PRESS_SAVE}}}, 100); // {word}"}
+    shown = display(script | {"text/plain": ""}, raw=True, display_id=True)
+    try:
+        for _ in range(_SAVE_SECONDS * 10):
+            time.sleep(0.1)
+            with suppress(OSError):
+                content = path.read_bytes()
+                if word.encode() in content and content.rstrip().endswith(b"\n}"):  # It is whole.
+                    return True
+        return False
+    finally:
+        shown.update({"text/plain": ""}, raw=True)
 
 
 def open_notebook() -> Path | None:

@@ -7,16 +7,17 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nmtcourse.checking import frontends, handout
+from nmtcourse.checking import frontends, handout, pasteable
 from nmtcourse.checking.display import AllResults, ExerciseResult, warning_text
 from nmtcourse.checking.exercise import run_exercise
 from nmtcourse.checking.export import ExportNotice, export_path_for, write_export
+from nmtcourse.checking.problems import Kind
 from nmtcourse.checking.saved import SavedFile
 from nmtcourse.checking.selfcheck import FUNCTIONS_ONLY, conclusion
 from nmtcourse.errors import InputError
@@ -30,10 +31,16 @@ class Grader:
 
     def __init__(self, assignment: str) -> None:
         self.assignment = assignment
+        self.kept = pasteable.start_keeping()  # The models and such in each `Called:` line.
         self._exports: dict[Path, Path] = {}  # The zip that was made here for each notebook.
 
     def check(self, question: str, global_env: dict[str, Any] | None = None) -> ExerciseResult:
         """Run the public checks of one exercise on what the notebook's cells have defined."""
+        result = self._check(question, _callers_globals() if global_env is None else global_env)
+        _stop_run_all_at_a_loop(result, [result])
+        return result
+
+    def _check(self, question: str, names: dict[str, Any]) -> ExerciseResult:
         name = question.removeprefix(f"{handout.WARMUPS}/")
         graded = handout.graded_functions(self.assignment)
         known = [*graded, *handout.warmups(self.assignment)]
@@ -42,7 +49,6 @@ class Grader:
                 f"The handout has no checks for {name!r}. It has: {', '.join(known)}. If the name "
                 "is right, put the latest handout.zip beside this notebook and run the first cell."
             )
-        names = _callers_globals() if global_env is None else global_env
         result = run_exercise(name, handout.public_checks(self.assignment, name), names)
         return replace(result, is_warmup=name not in graded)
 
@@ -50,7 +56,9 @@ class Grader:
         """Run the public checks of every graded exercise."""
         graded, names = handout.graded_functions(self.assignment), _callers_globals()
         in_order = handout.in_order_of_definition(graded, "\n".join(frontends.cells_run()))
-        return AllResults({name: self.check(name, names) for name in in_order})
+        results = AllResults({name: self._check(name, names) for name in in_order})
+        _stop_run_all_at_a_loop(results, results.results.values())
+        return results
 
     def self_check(self, path: str | None = None) -> None:
         """Run the public checks on the saved file, in a fresh Python, as the grader reads it."""
@@ -76,7 +84,7 @@ class Grader:
             warnings = self._warnings(saved)
             if frontends.on_colab() and not (saved.program.side_files or files):
                 advice = "On Colab, hand in the file from File > Download > Download .ipynb."
-                print(*map(warning_text, warnings), advice, sep="\n")
+                print(*map(warning_text, warnings), *saved.doubt(), advice, sep="\n")
                 return
             target = Path(export_path).absolute() if export_path else export_path_for(saved.path)
             write_export(saved, target, [*(files or []), *(_pdf(saved, options) if pdf else [])])
@@ -89,7 +97,9 @@ class Grader:
             _show(ExportNotice(saved, target, warnings, link_from if has_link else None))
 
     def __getattr__(self, name: str) -> Any:
-        """Otter's other calls are Otter's own."""
+        """Two settings that a `Called:` line may need. Otter's other calls are Otter's own."""
+        if module := {"second_device": "devices", "tie_order": "ties"}.get(name):
+            return getattr(importlib.import_module(f"nmtcourse.{module}"), name)
         if name not in ("to_pdf", "run_plugin", "add_plugin_files"):
             raise AttributeError(f"grader has no {name!r}. It has check, self_check and export.")
         tests = handout.HANDOUT / "tests" / self.assignment
@@ -113,13 +123,15 @@ class Grader:
     def _saved(self, path: str | None) -> Iterator[SavedFile]:
         if path or not frontends.on_colab():
             chosen = Path(path).absolute() if path else self._find_notebook()
-            yield SavedFile.read(chosen, self.assignment)
+            is_open = not path or chosen == frontends.open_notebook()
+            is_current = is_open and frontends.ask_jupyter_to_save(chosen)
+            yield SavedFile.read(chosen, self.assignment, is_current)
             return
         # It goes beside the student's own modules, where the grader will look for them.
         copy = handout.HANDOUT / f"{self.assignment}_from_colab.ipynb"
         frontends.save_from_colab(copy)
         try:
-            yield SavedFile.read(copy, self.assignment)
+            yield SavedFile.read(copy, self.assignment, is_current=True)
         finally:
             copy.unlink()
 
@@ -133,6 +145,12 @@ class Grader:
             if path.suffix.lower() == ".ipynb" and path.is_file()
             if handout.assignment_of(path) == self.assignment
         ]
+        if not found and "google.colab" in sys.modules:
+            raise InputError(
+                "This kernel is on Colab, and your notebook is on your own computer. Save it, and "
+                "hand in the .ipynb file. To check it first, upload it to the Colab server, and "
+                "run this cell again."
+            )
         if not found:
             raise InputError(
                 f"There is no saved {self.assignment} notebook in {handout.HANDOUT}. Save it "
@@ -161,7 +179,7 @@ class Grader:
             with subprocess.Popen(
                 [*command, "--assignment", self.assignment],
                 cwd=handout.HANDOUT,
-                env={**os.environ, "PYTHONIOENCODING": "utf-8:replace"},
+                env={**os.environ, "PYTHONIOENCODING": "utf-8:replace", "PYTHONHASHSEED": "0"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -177,6 +195,17 @@ class Grader:
                     f"that function's grader.check cell to find out why.\n{last_words}"
                 )
         return process.returncode == 0
+
+
+def _stop_run_all_at_a_loop(shown: object, results: Iterable[ExerciseResult]) -> None:
+    """The lesson's next cell calls the same function with no time limit, and would hang."""
+    endless = [one.name for one in results if any(f.kind is Kind.ENDLESS for f in one.failures)]
+    if endless and frontends.shell():
+        _show(shown)
+        raise InputError(
+            f"The notebook stops here, because a later cell that uses {endless[0]} may never end.\n"
+            f"Fix the loop in {endless[0]}, run its cell, and then run this cell again."
+        )
 
 
 def _relay(process: "subprocess.Popen[str]") -> int:

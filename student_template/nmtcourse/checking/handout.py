@@ -1,10 +1,12 @@
 """Where the handout's public checks are, and which assignment a file belongs to."""
 
+import json
 import re
 from pathlib import Path
 
 HANDOUT = Path(__file__).resolve().parents[2]
 WARMUPS = "warmups"
+QUESTIONS = "questions.json"
 
 
 def assignments() -> list[str]:
@@ -25,6 +27,12 @@ def public_checks(assignment: str, exercise: str) -> bytes:
     folder = HANDOUT / "tests" / assignment
     is_graded = exercise in graded_functions(assignment)
     return ((folder if is_graded else folder / WARMUPS) / f"{exercise}.py").read_bytes()
+
+
+def questions(assignment: str) -> dict[str, str]:
+    """The prompts of the written questions, by id."""
+    path = HANDOUT / "tests" / assignment / QUESTIONS
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
 
 def assignment_of(path: Path) -> str | None:

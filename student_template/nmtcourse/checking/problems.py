@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from nmtcourse.checking import places
+from nmtcourse.checking import guards, places
 from nmtcourse.checking.extraction import Program
 from nmtcourse.checking.shortcuts import RuledOutError
 from nmtcourse.checking.time_limit import StoppedError
@@ -87,10 +87,12 @@ def explain(error: BaseException, program: Program | None = None) -> tuple[Kind,
     if isinstance(error, AssertionError) and not own:
         return _kind_of_wrong_result(error), _without_indent(str(error)) or "It does not hold."
 
-    lines = [_without_indent(getattr(error, "called", ""))]
+    lines = [getattr(error, "called", "")]
     who = places.function_name(own[-1][0]) if own else "Your code"
     if isinstance(error, StoppedError):
         lines.append(f"Got:      no result. {who} ran for too long, and was stopped.")
+    elif isinstance(error, guards.NotAllowedError):
+        lines.append(f"Got:      no result. {error}")
     elif isinstance(error, RuledOutError):
         lines.append(f"Got:      no result. It calls {error.name}, which is ruled out here.")
     else:
@@ -99,6 +101,8 @@ def explain(error: BaseException, program: Program | None = None) -> tuple[Kind,
     lines += [f"From:     {places.place(*line, program)}" for line in own[:-1][:1]]
     if isinstance(error, StoppedError):
         lines.append("Hint:     Look for a loop that never ends. What should make it stop?")
+    elif isinstance(error, guards.NotAllowedError):
+        lines.append(f"Hint:     {guards.RULE}")
     kind = Kind.ENDLESS if isinstance(error, StoppedError) else Kind.CRASHED
     return kind, "\n".join(filter(None, lines))
 

@@ -1,11 +1,13 @@
 """What the public checks are written with: comparisons, and failures that say what went wrong."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from nmtcourse.checking import values
+from nmtcourse.checking.pasteable import call_text
 from nmtcourse.checking.shortcuts import RuledOutError, ShortcutDetector
 from nmtcourse.checking.values import TOLERANCE, Array, Opaque, Snapshot, to_plain
 from nmtcourse.checking.values.convert import is_a
@@ -61,7 +63,7 @@ def when(wrong: object, hint: str) -> Hint:
 Hints = str | Hint | Sequence[str | Hint]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Call:
     """One call of a student's function, class or method, not yet made."""
 
@@ -69,25 +71,29 @@ class Call:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        """A copy is kept for the report, since the call may train a model or change a list."""
+        memo: dict[int, Any] = {}
+        self._before = _copy(self.function, memo), [_copy(value, memo) for value in self.args]
+        self._keywords_before = {name: _copy(value, memo) for name, value in self.kwargs.items()}
+
     def __str__(self) -> str:
-        shown = [*map(show, self.args), *(f"{k}={show(v)}" for k, v in self.kwargs.items())]
-        return f"{_name_of(self.function)}({', '.join(shown)})"
+        return call_text(*self._before, self._keywords_before)
 
     def result(self) -> Any:
         """What it returns, provided that it leaves its arguments alone. A model may learn."""
-        called = str(self)
         arguments = [a for a in (*self.args, *self.kwargs.values()) if not _is_module(a)]
         snapshots = list(map(Snapshot, arguments))
         try:
             result = self.function(*self.args, **self.kwargs)
         except BaseException as error:
-            vars(error).setdefault("called", f"Called:   {called}")
+            vars(error).setdefault("called", f"Called:   {self}")
             raise
         for argument, snapshot in zip(arguments, snapshots, strict=True):
             if snapshot.changed():
                 got = f"it changed an argument, which is now {show(argument)}"
                 raise WrongResultError(
-                    called, expected="its arguments to stay as they are", got=got
+                    str(self), expected="its arguments to stay as they are", got=got
                 )
         return result
 
@@ -111,6 +117,12 @@ class Call:
             return
         error = WrongResultError(str(self), "", f"it to raise {kind.__name__}", show(got))
         raise _with_hint(error, hint, got)
+
+
+def _copy(value: Any, memo: dict[int, Any]) -> Any:
+    with suppress(Exception):  # A tensor that is part of a graph has no copy.
+        return copy.deepcopy(value, memo)
+    return value
 
 
 def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Call:

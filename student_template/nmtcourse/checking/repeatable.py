@@ -111,8 +111,12 @@ _COPIES = {
 }
 
 
+IMPORTED: set[str] = set()  # The top-level packages that the student's own code has asked for.
+
+
 def _import(*arguments: Any, **keywords: Any) -> ModuleType:
     module = __import__(*arguments, **keywords)
+    IMPORTED.add(module.__name__.partition(".")[0])
     return next((copy for real, copy in _COPIES.items() if real is module), module)
 
 

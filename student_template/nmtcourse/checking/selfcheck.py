@@ -13,31 +13,41 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
 
+import nmtcourse
+from nmtcourse.checking import handout
 from nmtcourse.checking.display import ExerciseResult, warning_text
 from nmtcourse.checking.exercise import run_exercise
-from nmtcourse.checking.extraction import Program, load
+from nmtcourse.checking.extraction import Program, Reading, load
+from nmtcourse.checking.guards import guarded
 from nmtcourse.checking.handout import assignment_of, assignments, public_checks
 from nmtcourse.checking.printout import Printout
+from nmtcourse.checking.repeatable import IMPORTED
 from nmtcourse.checking.saved import SavedFile, read_saved_document
+from nmtcourse.checking.updating import COURSE_FOLDERS
 from nmtcourse.errors import InputError
 
 STATEMENT_SECONDS = 5
 PASSED = "The saved file passes the public checks. More follow after you hand it in."
 FUNCTIONS_ONLY = "--functions-only"
+_PROMISED = {*sys.stdlib_module_names, "courselib", "nmtcourse", "numpy", "torch", "tqdm"}
 _INDENT = " " * 10
 
 
 def report_functions(program: Program, assignment: str) -> bool:
     """Print each graded function's result as soon as it is known. True if all of them pass."""
     all_pass = True
+    IMPORTED.clear()
     for name in program.graded:
-        with _as_on_the_grader():
-            passes, lines = _check(program, assignment, name)
+        passes, lines = _check(program, assignment, name)
         lines += program.notices.get(name, [])
         details = [textwrap.indent(line, _INDENT) for line in lines]
         print(f"  {'passed' if passes else 'FAILED'}  {name}", *details, sep="\n", flush=True)
         all_pass &= passes
+    for warning in _about_packages(program):
+        print(warning, flush=True)
     return all_pass
 
 
@@ -50,6 +60,7 @@ def conclusion(saved: SavedFile, all_pass: bool, cells_run: Sequence[str] = ()) 
         lines.append(PASSED)
     else:
         lines.append("Next: work on the first one that failed, save the notebook, and check again.")
+    lines += saved.doubt()
     if all_pass or saved.program.side_files:
         lines.append(saved.what_to_hand_in())
     return "\n".join(["", *lines])
@@ -62,31 +73,57 @@ def _check(program: Program, assignment: str, name: str) -> tuple[bool, list[str
         return False, [program.missing[name], *remarks]
     if name in program.stubs:
         return False, ["Not started.", *remarks]
-    best, notes = _run(program, assignment, name)
-    for reading in program.readings(name) if best.failures else []:
-        result, failed_statements = _run(reading.program, assignment, name)
-        if len(result.failures) < len(best.failures):
-            best, notes = result, [reading.note, *failed_statements]
-        if best.passed_all:
-            return True, notes[:1]
-    return best.passed_all, [] if best.passed_all else [*best.explanation(), *notes, *remarks]
+    best = program.best_reading(
+        name,
+        _run(Reading(program, ""), assignment, name),
+        lambda reading: _run(reading, assignment, name),
+        lambda tried: len(tried.result.failures),
+    )
+    notes = [best.note] if best.note else []
+    if best.result.passed_all:
+        return True, notes
+    return False, [*best.result.explanation(), *notes, *best.failed_statements, *remarks]
 
 
-def _run(program: Program, assignment: str, name: str) -> tuple[ExerciseResult, list[str]]:
-    """The function's result, and the statements that it needs and that failed."""
-    from nmtcourse.devices import no_accelerator  # Imports torch, which can outlast a statement.
+def _about_packages(program: Program) -> list[str]:
+    return [
+        warning_text(
+            f"Your functions import {package}, which the grader may not have.\n"
+            "Unless the notebook allows it, use only Python's own library, torch, NumPy and tqdm."
+        )
+        for package in sorted(IMPORTED - _PROMISED - {*program.modules})
+    ]
+
+
+class _Tried(NamedTuple):
+    result: ExerciseResult
+    note: str  # Of the reading.
+    failed_statements: list[str]
+
+
+def _run(reading: Reading, assignment: str, name: str) -> _Tried:
+    from nmtcourse.checking.conditions import start_afresh  # These two import torch.
+    from nmtcourse.devices import no_accelerator
 
     checks = public_checks(assignment, name)
-    with no_accelerator(), load(program, STATEMENT_SECONDS) as loaded:
-        result = run_exercise(name, checks, loaded.functions, program=program)
-    return result, loaded.failures.get(name, [])
+    start_afresh()
+    with no_accelerator(), _as_on_the_grader(), load(reading.program, STATEMENT_SECONDS) as loaded:
+        result = run_exercise(name, checks, loaded.functions, program=reading.program)
+    return _Tried(result, reading.note, loaded.failures.get(name, []))
 
 
 @contextmanager
 def _as_on_the_grader() -> Iterator[None]:
-    """In an empty folder, and with nobody to read what is printed."""
+    """In an empty folder that it cannot leave, and with nobody to read what is printed."""
     before = Path.cwd()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty, Printout().capturing():
+    readable = [Path(nmtcourse.__file__).parent, *(handout.HANDOUT / f for f in COURSE_FOLDERS)]
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty,
+        mock.patch.object(tempfile, "tempdir", empty),
+        mock.patch.dict(os.environ, HOME=empty, USERPROFILE=empty, TMPDIR=empty),
+        Printout().capturing(),
+        guarded(Path(empty), *readable),
+    ):
         os.chdir(empty)
         try:
             yield

@@ -20,6 +20,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from nmtcourse.checking.pasteable import setting
+
 Order = Literal["first", "last", "shuffled"]
 ORDERS: tuple[Order, ...] = get_args(Order)
 
@@ -55,7 +57,7 @@ def tie_order(order: str) -> Iterator[None]:
     """
     if order not in ORDERS:
         raise ValueError(f"order is one of {', '.join(map(repr, ORDERS))}, not {order!r}")
-    with _TorchTies(order), _array_methods(_numpy_ties(order)):
+    with _TorchTies(order), _array_methods(_numpy_ties(order)), setting(f"tie_order({order!r})"):
         yield
 
 

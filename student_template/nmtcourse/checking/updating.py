@@ -8,14 +8,12 @@ from pathlib import Path, PurePosixPath
 COURSE_FOLDERS = ("nmtcourse", "tests", "courselib", "files")
 # It is written last, so its time on the disk says when the course's files arrived.
 LANDMARK = "nmtcourse/notebook.py"
-_SINCE_SECOND_RELEASE = "nmtcourse/checking/updating.py"
 
 Files = dict[str, bytes]
 
 
 def update(folder: Path) -> bool:
     """Unpack the latest handout in `folder`, if it is newer than the files. True if it was."""
-    _remove_replaced_packages(folder / "nmtcourse")
     for path in sorted(folder.glob("*.zip"), key=lambda path: path.stat().st_mtime, reverse=True):
         try:
             if files := _course_files(path):
@@ -51,15 +49,13 @@ def _update_from(path: Path, files: Files, folder: Path) -> bool:
     absent = [name for name in files if not (folder / name).is_file()]
     changed = [n for n in files if n not in absent and (folder / n).read_bytes() != files[n]]
     stale = [file for file in _code_in(folder, files) if _name(file, folder) not in files]
-    if not _is_newer(path, files, folder):
+    if not _is_newer(path, folder):
         if changed:
             print(
                 f"{path.name} was not used, because it is older than the course's files in this "
                 "folder. You can delete that zip."
             )
-            return False
-        # The first cell of release 0.1.0 unpacks only the library and the checks.
-        absent, stale = [name for name in absent if name.startswith(("courselib/", "files/"))], []
+        return False
     if not (absent or changed or stale):
         return False
     for file in stale:
@@ -71,12 +67,12 @@ def _update_from(path: Path, files: Files, folder: Path) -> bool:
     return True
 
 
-def _is_newer(path: Path, files: Files, folder: Path) -> bool:
+def _is_newer(path: Path, folder: Path) -> bool:
     """Whether the zip was downloaded after the course's files were last unpacked."""
     landmark = (folder / LANDMARK).stat()
     # Unzipping may give a file an old date, but the time of the change is then the real one.
     unpacked = max(landmark.st_mtime, landmark.st_ctime)
-    return _SINCE_SECOND_RELEASE in files and path.stat().st_mtime >= unpacked
+    return path.stat().st_mtime >= unpacked
 
 
 def _code_in(folder: Path, files: Files) -> list[Path]:
@@ -88,10 +84,3 @@ def _code_in(folder: Path, files: Files) -> list[Path]:
 
 def _name(file: Path, folder: Path) -> str:
     return file.relative_to(folder).as_posix()
-
-
-def _remove_replaced_packages(library: Path) -> None:
-    """A handout unzipped over an older one leaves old packages, which hide the new modules."""
-    for module in library.glob("*.py"):
-        for file in module.with_suffix("").rglob("*.py"):
-            file.unlink()

@@ -1,10 +1,12 @@
 """The files of the handout, by their paths inside it."""
 
+import json
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
 import nmtcourse
+from nmtcourse.checking.handout import QUESTIONS
 from nmtcourse.notebook import PACKAGES
 from nmtcourse.resources import data_dir
 from nmtkit.authoring.handout.notebooks import student_version
@@ -17,6 +19,7 @@ from nmtkit.authoring.handout.translator import (
     translator_files,
 )
 from nmtkit.course import FILES, LIBRARY, Assignment, Course
+from nmtkit.course.questions import read_questions
 from nmtkit.files import write_atomically
 from nmtkit.zips import Files, folder_files, visible_files
 
@@ -29,6 +32,8 @@ def assignment_files(assignment: Assignment, quick: bool = False) -> Files:
     if "load_translations(" in made.notebook:
         require_translations(assignment.course, assignment.lesson)
     tests = {f"tests/{assignment.name}/{name}": text for name, text in made.tests.items()}
+    prompts = {question.id: question.prompt for question in read_questions(assignment)}
+    tests[f"tests/{assignment.name}/{QUESTIONS}"] = f"{json.dumps(prompts, indent=1)}\n".encode()
     return {assignment.notebook_name: made.notebook.encode(), **tests}
 
 
@@ -90,6 +95,9 @@ def write_folder(files: Files, folder: Path) -> None:
     for path in visible_files(folder / "tests", "*.py"):
         is_generated = b"\nOK_FORMAT = " in path.read_bytes()
         if is_generated and path.relative_to(folder).as_posix() not in files:
+            path.unlink()
+    for path in folder.glob(f"tests/*/{QUESTIONS}"):
+        if path.relative_to(folder).as_posix() not in files:
             path.unlink()
     for name, content in files.items():
         write_atomically(folder / name, content)

@@ -166,6 +166,7 @@ def _question_cells(assignment: Assignment) -> list[NotebookNode]:
         points = question.points
         worth = f" ({points:g} point{'s' * (points != 1)})" if points else ""
         prompt = f"**Question {number}{worth}.** {question.prompt.strip()}"
-        cells.append(new_markdown_cell(f"<!-- question: {question.id} -->\n\n{prompt}"))
+        asked = f"<!-- question: {question.id} -->\n\n{prompt}"
+        cells.append(new_markdown_cell(asked, metadata=_LOCKED))
         cells.append(new_markdown_cell(UNANSWERED, metadata={"tags": [ANSWER_TAG]}))
     return [*_markdown_cells(render("questions.md")), *cells] if cells else []

@@ -53,7 +53,7 @@ def _solved_lesson(assignment: Assignment, handout: Files) -> SolvedLesson:
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     answers = [cell.source for cell in cells if ANSWER_TAG in cell.metadata.get("tags", [])]
     folder = f"tests/{assignment.name}/"
-    checks = {name: text for name, text in handout.items() if name.startswith(folder)}
+    checks = {n: text for n, text in handout.items() if n.startswith(folder) and n.endswith(".py")}
     return SolvedLesson(assignment.name, answers, checks)
 
 

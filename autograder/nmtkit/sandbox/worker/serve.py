@@ -8,7 +8,7 @@ from types import FrameType
 
 import torch
 
-from nmtcourse.checking.conditions import start_afresh
+from nmtcourse.checking.conditions import seed_the_unseeded, start_afresh
 from nmtcourse.checking.extraction import load
 from nmtcourse.checking.shortcuts import ShortcutDetector
 from nmtcourse.checking.values import label
@@ -37,6 +37,7 @@ def serve(
 
     request = channel.receive(Load)
     shortcuts = ShortcutDetector({name for names in request.ruled_out.values() for name in names})
+    seed_the_unseeded()
     start_afresh()
     with no_accelerator():  # A notebook-wide `device` is then the CPU on every grading machine.
         loaded = load(request.program, request.statement_seconds, _defined(request.helpers))

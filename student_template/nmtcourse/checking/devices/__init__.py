@@ -15,6 +15,7 @@ import torch
 from nmtcourse.checking.devices import machine, rules
 from nmtcourse.checking.devices.interception import intercepting
 from nmtcourse.checking.devices.placement import DEVICE, SimulationGapError
+from nmtcourse.checking.pasteable import setting
 
 __all__ = ["no_accelerator", "second_device"]
 
@@ -38,7 +39,12 @@ def second_device() -> Iterator[torch.device]:
     Outside, its tensors are ordinary CPU tensors; they are back on it in the next such block.
     """
     try:
-        with _uncompiled(), machine.reporting(machine.ONE_GPU), intercepting(rules.with_one_gpu):
+        with (
+            _uncompiled(),
+            machine.reporting(machine.ONE_GPU),
+            intercepting(rules.with_one_gpu),
+            setting("second_device()"),
+        ):
             yield DEVICE
     except Exception as error:
         if _REAL_CUDA_WAS_REACHED.search(str(error)):

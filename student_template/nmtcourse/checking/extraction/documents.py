@@ -33,6 +33,7 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 class Cell:
     kind: str  # "code", "markdown" or "raw".
     text: str
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Document:
 class _StoredCell(msgspec.Struct):
     cell_type: str
     source: msgspec.Raw = msgspec.Raw(b"null")
+    id: msgspec.Raw = msgspec.Raw(b"")
 
 
 class _StoredNotebook(msgspec.Struct):
@@ -95,7 +97,7 @@ def _read_notebook(name: str, content: bytes) -> Document:
             "not need, and hand it in again."
         )
     try:
-        cells = tuple(Cell(cell.cell_type, _text_of(cell)) for cell in _stored_cells(content))
+        cells = tuple(Cell(c.cell_type, _text_of(c), _id_of(c)) for c in _stored_cells(content))
     except msgspec.ValidationError as error:
         raise InputError(
             f"{name} is JSON, but not a Jupyter notebook ({error}). {WHAT_TO_UPLOAD}"
@@ -126,6 +128,10 @@ def _text_of(cell: _StoredCell) -> str:
         limits.check_code_size(len(source))
     lines = msgspec.json.decode(source.decode(errors="replace"), type=str | list[str] | None)
     return _tidy("".join(lines or ""))
+
+
+def _id_of(cell: _StoredCell) -> str:
+    return bytes(cell.id)[:66].decode(errors="replace").strip('"')
 
 
 def _tidy(text: str) -> str:

@@ -64,8 +64,10 @@ def _sequence_difference(got: Value, want: Items, where: str, tolerance: float) 
     items = items_of(got)
     if items is None:
         return f"{where} is {kind_of(got)}, not {kind_of(want)}."
+    fields = (got.fields if isinstance(got, Items) else ()) or want.fields
     for index, (got_item, want_item) in enumerate(zip(items, want.items, strict=False)):
-        if found := difference(got_item, want_item, f"{where}[{index}]", tolerance):
+        part = f"{where}.{fields[index]}" if index < len(fields) else f"{where}[{index}]"
+        if found := difference(got_item, want_item, part, tolerance):
             return found
     if len(items) != len(want.items):
         return f"{where} has length {len(items)}, not {len(want.items)}."

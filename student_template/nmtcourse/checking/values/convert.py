@@ -64,7 +64,10 @@ class _Converter:
             return self._text(value)
         if isinstance(value, list | tuple):
             items = [self.convert(item, depth + 1) for item in value]
-            return Items(items, is_tuple=isinstance(value, tuple))
+            is_courses = type(value).__module__.startswith("nmtcourse")  # Such as a Hypothesis.
+            return Items(
+                items, isinstance(value, tuple), getattr(value, "_fields", ()) if is_courses else ()
+            )
         return self._convert_rarer(value, depth)
 
     def _convert_rarer(self, value: Any, depth: int) -> Value:

@@ -14,11 +14,12 @@ Size = Annotated[int, Meta(ge=0, le=MAX_ITEMS)]
 Label = Annotated[str, Meta(max_length=MAX_TEXT)]
 
 
-class Items(Struct, frozen=True, tag=0, array_like=True):
-    """Any sequence. Only feedback cares whether it was a tuple."""
+class Items(Struct, frozen=True, tag=0, array_like=True, omit_defaults=True):
+    """Any sequence. Only feedback cares whether it was a tuple, and what its fields are called."""
 
     items: "list[Value]"  # Quoted whole: Python 3.10 does not resolve list["Value"].
     is_tuple: bool = False
+    fields: Annotated[tuple[Label, ...], Meta(max_length=MAX_DEPTH)] = ()
 
 
 class Pairs(Struct, frozen=True, tag=1, array_like=True):
