@@ -59,7 +59,7 @@ def holders(texts, secret):
 
 def test_the_committed_template_is_fresh():
     generated = contents.generated_files(COURSE)
-    patterns = ("*.ipynb", "*.md", "*.txt", "tests/**/*.py")
+    patterns = ("*.ipynb", "*.md", "*.txt", "tests/**/*.py", "tests/*/*.json")
     committed = {
         path.relative_to(TEMPLATE).as_posix(): path.read_text(encoding="utf-8")
         for pattern in patterns

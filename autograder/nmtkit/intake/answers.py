@@ -5,7 +5,7 @@ import re
 from nmtcourse.checking.answers import Piece, find_answers
 from nmtcourse.checking.extraction.documents import Document
 from nmtkit.course.questions import Question
-from nmtkit.intake.cell_contents import PICTURE, SavedCells, fenced
+from nmtkit.intake.cell_contents import PICTURE, RAW_TEXT, SavedCells, fenced
 
 LONGEST_ANSWER = 50_000  # Characters, without the pictures.
 MOST_PICTURE_CHARACTERS = 4_000_000  # In one answer: about 3 MB of pictures.
@@ -38,7 +38,7 @@ def _as_markdown(piece: Piece, saved: SavedCells) -> str:
     if piece.kind == "code":
         return "\n\n".join([fenced(piece.text, "python"), *saved.outputs(piece.position)])
     if piece.kind == "raw":
-        return fenced(piece.text, "raw")
+        return fenced(piece.text, RAW_TEXT)
     return saved.with_attachments(piece.position, _with_fence_closed(piece.text))
 
 

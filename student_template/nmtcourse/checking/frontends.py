@@ -50,11 +50,9 @@ def in_vs_code() -> bool:
 
 def ask_jupyter_to_save(path: Path) -> bool:
     """Whether `path` was saved just now. It then holds a word that this cell has just shown."""
-    if not shell() or "JPY_SESSION_NAME" not in os.environ or in_vs_code():
+    word = uuid.uuid4().hex
+    if not (shown := _run_in_jupyter(f"{_PRESS_SAVE}// {word}\n")):
         return False
-    display, word = importlib.import_module("IPython.display").display, uuid.uuid4().hex
-    script = {"application/javascript": f"setTimeout(() => {{{_PRESS_SAVE}}}, 100); // {word}"}
-    shown = display(script | {"text/plain": ""}, raw=True, display_id=True)
     try:
         for _ in range(_SAVE_SECONDS * 10):
             time.sleep(0.1)
@@ -65,6 +63,19 @@ def ask_jupyter_to_save(path: Path) -> bool:
         return False
     finally:
         shown.update({"text/plain": ""}, raw=True)
+
+
+def scroll_to_this_cell() -> None:
+    """Run All leaves the end of the notebook on the screen, far from the cell that stopped it."""
+    _run_in_jupyter('element.scrollIntoView({block: "center"});')
+
+
+def _run_in_jupyter(script: str) -> Any:
+    """The handle of the output that runs the script in the browser; None outside Jupyter."""
+    if not shell() or "JPY_SESSION_NAME" not in os.environ or on_colab() or in_vs_code():
+        return None
+    output = {"application/javascript": f"setTimeout(() => {{{script}}}, 100);", "text/plain": ""}
+    return importlib.import_module("IPython.display").display(output, raw=True, display_id=True)
 
 
 def open_notebook() -> Path | None:

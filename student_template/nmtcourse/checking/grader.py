@@ -202,6 +202,7 @@ def _stop_run_all_at_a_loop(shown: object, results: Iterable[ExerciseResult]) ->
     endless = [one.name for one in results if any(f.kind is Kind.ENDLESS for f in one.failures)]
     if endless and frontends.shell():
         _show(shown)
+        frontends.scroll_to_this_cell()
         raise InputError(
             f"The notebook stops here, because a later cell that uses {endless[0]} may never end.\n"
             f"Fix the loop in {endless[0]}, run its cell, and then run this cell again."

@@ -11,12 +11,15 @@ from nmtcourse.devices import second_device
 from nmtcourse.probes import ScriptedModel, TinyModel
 from nmtcourse.ties import tie_order
 from nmtcourse.tokens import EOS, SOS
+from nmtcourse.transformer_probe import TinyTransformer
 
 _ROUNDS = 3  # Python, too, speeds code up after it has run a few times.
 
 
 def warm_up() -> None:
     """No `backward` here: on some machines it starts threads, which a fork would lose."""
+    ids = torch.tensor([[SOS, EOS]])
+    TinyTransformer(8, 1).eval()(ids, ids)
     for _ in range(_ROUNDS):
         for setting in (nullcontext(), tie_order("last"), second_device()):
             with setting as device:
