@@ -1,10 +1,11 @@
 import pytest
 
 from grading_support import COURSE, copy_course, rewrite
-from nmtkit.authoring.audit.report import audit
+from nmtkit.authoring.audit.journal import Journal
+from nmtkit.authoring.audit.report import Audit
 from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.cli import main
-from nmtkit.course.catalogue import read_mistakes
+from nmtkit.course.catalogue import read_catalogue, read_mistakes
 from slow_support import slow_except
 
 NAMES = [assignment.name for assignment in COURSE.assignments]
@@ -13,27 +14,37 @@ NAMES = [assignment.name for assignment in COURSE.assignments]
 @pytest.mark.parametrize("name", NAMES)
 def test_every_right_solution_gets_full_marks(name):
     assignment = COURSE.assignment(name)
-    sources = [path.read_text("utf-8") for path in (assignment.reference, *assignment.alternatives)]
+    paths = assignment.reference, *assignment.frozen, *assignment.alternatives
+    sources = list({path.read_text("utf-8") for path in paths})
     assert len(sources) >= 5
     assert {result.score for result in grade_sources(assignment, sources)} == {100}
 
 
 @pytest.mark.parametrize("name", slow_except({"bleu"}, NAMES))
 def test_the_quick_audit_passes(name):
-    report = audit(COURSE.assignment(name), seeds=1, mutants=False, quick=True)
-    assert list(map(str, report.misses)) == []
+    assignment = COURSE.assignment(name)
+    assert list(map(str, Audit(assignment, Journal(assignment), quick=True).try_seed(0))) == []
 
 
 def test_a_tolerance_in_greedy_costs_only_the_check_on_near_ties():
     # Left to chance, this seed draws near ties for two other checks.
     greedy = COURSE.with_seed(644891144014).assignment("greedy")
-    report = audit(greedy, seeds=1, mutants=False, only=["close_counts_as_tied"])
-    assert (len(report.specimens), list(map(str, report.misses))) == (1, [])
+    report = Audit(greedy, Journal(greedy), only=["close_counts_as_tied"])
+    assert (len(report.specimens), list(map(str, report.try_seed(0)))) == (1, [])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_entry_edits_a_frozen_solution(name):
+    assignment = COURSE.assignment(name)
+    catalogue = read_catalogue(assignment)
+    assert catalogue.set_aside == {}
+    frozen = {path.read_text("utf-8") for path in assignment.frozen}
+    assert {mistake.solution for mistake in catalogue.mistakes} == frozen
 
 
 def test_the_catalogue_is_large_and_gives_no_code():
     mistakes = [mistake for each in COURSE.assignments for mistake in read_mistakes(each)]
-    assert len(mistakes) >= 110
+    assert len(mistakes) >= 985
     for mistake in mistakes:
         assert all(new not in mistake.nudge for new in mistake.source.splitlines() if len(new) > 12)
 

@@ -6,9 +6,11 @@ from textwrap import dedent
 import pytest
 
 from nmtcourse.errors import InputError
+from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.mutants import UNEXPLAINED, audit_mutants, read_reasons
 from nmtkit.authoring.audit.mutation import Mutant, mutants_of
 from nmtkit.course import Course
+from nmtkit.course.catalogue import solutions_to_edit
 
 SOLUTION = '''
 def is_empty(length: int | None) -> bool:
@@ -94,19 +96,19 @@ def test_a_removed_decorator_is_described():
 
 
 def test_only_a_reason_excuses_a_survivor(assignment):
-    unexplained = audit_mutants(assignment)
+    unexplained = audit_mutants(assignment, Journal(assignment))
     assert [(s.mutant, s.reason) for s in unexplained.survivors] == [(mutant("<= 0"), UNEXPLAINED)]
     assert (unexplained.caught, unexplained.rate, unexplained.ok) == (6, 6 / 7, False)
 
     file_reasons(assignment, "format = 1" + reason("<= 0"))
-    explained = audit_mutants(assignment)
+    explained = audit_mutants(assignment, Journal(assignment))
     assert (explained.total, explained.missed, explained.rate, explained.ok) == (7, 0, 1, True)
 
 
 def test_reasons_that_do_not_fit_fail_the_audit(assignment):
     admitted = reason("<= 0", "changes_behaviour = true")
     file_reasons(assignment, "format = 1" + admitted + reason("> 0") + reason("== 99"))
-    report = audit_mutants(assignment)
+    report = audit_mutants(assignment, Journal(assignment))
     assert [(s.reason, s.missed) for s in report.survivors] == [("Looked at.", True)]
     assert report.problems == (
         f"A reason is on file for no mutant: {mutant('== 99')}",
@@ -131,6 +133,6 @@ def test_a_missing_cosmic_ray_says_how_to_install_it(monkeypatch):
 
 
 @pytest.mark.parametrize("built_in", Course.builtin().assignments, ids=lambda each: each.name)
-def test_every_reason_on_file_is_for_a_line_of_the_reference(built_in):
-    reference = " ".join(built_in.reference.read_text(encoding="utf-8").split())
-    assert [each for each in read_reasons(built_in) if each.before not in reference] == []
+def test_every_reason_on_file_is_for_a_line_of_the_frozen_solution(built_in):
+    solution = " ".join(solutions_to_edit(built_in)[0].split())
+    assert [each for each in read_reasons(built_in) if each.before not in solution] == []

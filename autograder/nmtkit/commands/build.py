@@ -57,11 +57,13 @@ def _build(course: Course, out: Path) -> None:
     from nmtkit.authoring.handout.contents import as_zipped, generated_files, library_files
     from nmtkit.authoring.handout.secrets import refuse_secrets
     from nmtkit.authoring.handout.verification import CAN_GRADE, verify
+    from nmtkit.authoring.rules.console import changed_rules_listed
     from nmtkit.zips import write_zip
 
     handout = generated_files(course) | library_files(course)
     refuse_secrets(course, handout)
-    verify(course, handout, jobs=min(available_cores(), _MOST_JOBS))
+    with changed_rules_listed(course):
+        verify(course, handout, jobs=min(available_cores(), _MOST_JOBS))
 
     write_zip(as_zipped(handout), out / "handout.zip")
     print(f"The course:     {course.assignments_dir.parent}")

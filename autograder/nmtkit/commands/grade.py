@@ -52,6 +52,7 @@ def run(args: argparse.Namespace) -> int:
             "Grading needs Linux or macOS. On Windows, install WSL (`wsl --install`) and run "
             "nmtkit there. Students' notebooks work on Windows as they are."
         )
+    from nmtkit.authoring.rules.console import print_set_aside
     from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
     from nmtkit.classroom.console import output_console, print_outcome, progress_bar
     from nmtkit.classroom.dry_run import print_found
@@ -78,4 +79,5 @@ def run(args: argparse.Namespace) -> int:
         print("What was graded is saved. The same command grades the rest.", file=sys.stderr)
         raise
     print_outcome(outcome, args.out)
+    print_set_aside(assignment)
     return 0

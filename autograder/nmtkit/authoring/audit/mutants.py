@@ -1,4 +1,4 @@
-"""Grade mechanical mutants of a reference solution, to find what the hidden checks overlook.
+"""Grade mechanical mutants of a frozen solution, to find what the hidden checks overlook.
 
 No program can tell whether a mutant that keeps full marks is still right. So each such survivor
 needs a written reason in `survivors/ASSIGNMENT.toml`, beside the solutions, or it counts as missed.
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import msgspec
 
 from nmtcourse.errors import InputError
+from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.mutation import Mutant, mutants_of
-from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.authoring.audit.surprises import surprises
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import solutions_to_edit
@@ -68,18 +68,20 @@ class MutantReport:
         return self.rate >= REQUIRED_RATE and not self.problems
 
 
-def audit_mutants(assignment: Assignment, jobs: int = 1) -> MutantReport:
+def audit_mutants(assignment: Assignment, journal: Journal) -> MutantReport:
     """Grade every mutant as a submission, and hold the survivors against their reasons."""
     reasons = read_reasons(assignment)
-    reference = solutions_to_edit(assignment)[0]
-    mutants = mutants_of(reference)
-    baseline, *results = grade_sources(assignment, [reference, *(m.source for m in mutants)], jobs)
+    solution = solutions_to_edit(assignment)[0]
+    mutants = mutants_of(solution)
+    sources = [solution, *(mutant.source for mutant in mutants)]
+    baseline, *results = journal.graded(sources, assignment.course.settings.seed)
 
     problems = [f"A reason is on file for no mutant: {m}" for m in reasons if m not in mutants]
     if baseline.score != baseline.max_score:
-        problems.append("The reference itself loses points, so every mutant seems to be caught.")
+        problems.append("The solution itself loses points, so every mutant seems to be caught.")
     graded = [(mutant.source, result) for mutant, result in zip(mutants, results, strict=True)]
-    problems += [f"{mutants[place]}, {what}" for place, what in surprises(assignment, graded)]
+    found = surprises(assignment, graded, journal)
+    problems += [f"{mutants[place]}, {what}" for place, what in found]
     caught, survivors = 0, []
     for mutant, result in zip(mutants, results, strict=True):
         survivor = reasons.get(mutant, Survivor(mutant))

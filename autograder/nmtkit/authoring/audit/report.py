@@ -1,9 +1,9 @@
 """Audit one assignment, and put several audits in a table."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 
 from nmtcourse.errors import InputError
+from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.mutants import MutantReport, audit_mutants
 from nmtkit.authoring.audit.specimens import (
     JUNK,
@@ -14,7 +14,7 @@ from nmtkit.authoring.audit.specimens import (
     sampled_pairs,
     specimens,
 )
-from nmtkit.authoring.audit.verdicts import Miss, find_misses, find_surprises, grade_specimens
+from nmtkit.authoring.audit.verdicts import Miss, find_misses, find_surprises
 from nmtkit.checks.fingerprints import digest
 from nmtkit.course import Assignment
 
@@ -22,61 +22,63 @@ from nmtkit.course import Assignment
 _QUICK_SHARE = 4
 
 
-@dataclass(frozen=True)
 class Audit:
-    assignment: str
-    specimens: list[Specimen]
-    seeds: int
-    misses: list[Miss]
-    mutants: MutantReport | None
-    pairs_named: int  # Of the sampled pairs, those whose two mistakes were both named.
+    """One assignment's audit, which grows by a seed at a time.
+
+    only: the names of the specimens to grade, if not all.
+    outdated: the texts of the solutions that are set aside, because a rule has changed.
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        journal: Journal,
+        quick: bool = False,
+        only: Sequence[str] = (),
+        outdated: Collection[str] = (),
+    ) -> None:
+        self.assignment = assignment
+        self.journal = journal
+        self.specimens = _chosen(specimens(assignment, outdated), quick, only)
+        self.pairs: list[Specimen] = []
+        self.pairs_named: set[str] = set()  # Those whose two mistakes were both named.
+        self.misses: list[Miss] = []
+        self.mutants: MutantReport | None = None
+        self._quick, self._only, self._outdated = quick, only, outdated
+        if unknown := set(only) - {specimen.name for specimen in self.specimens}:
+            names = ", ".join(sorted(unknown))
+            raise InputError(f"{assignment.name} has no such program: {names}.")
 
     @property
     def ok(self) -> bool:
         return not self.misses and (self.mutants is None or self.mutants.ok)
 
+    def try_seed(self, number: int) -> list[Miss]:
+        """Seed number 0 is the course's own; the others follow from it."""
+        own = self.assignment.course.settings.seed
+        seed = int(digest(str(own), number)[:10], 16) if number else own
+        sampled = sampled_pairs(self.assignment, seed, self._outdated)
+        pairs = _chosen(sampled, self._quick, self._only)
+        chosen = self.specimens + pairs
+        results = self.journal.graded([specimen.source for specimen in chosen], seed)
+        graded = list(zip(chosen, results, strict=True))
+        found = find_misses(graded, seed)
+        if not number:  # Neither the prices nor the public checks depend on the seed.
+            found += find_surprises(self.assignment, graded, self.journal)
+        self.pairs += pairs
+        self.pairs_named |= {s.name for s, r in graded if s.kind == PAIR and len(r.diagnoses) == 2}
+        self.misses += found
+        return found
+
+    def try_mutants(self) -> MutantReport:
+        self.mutants = audit_mutants(self.assignment, self.journal)
+        return self.mutants
+
     def tally(self, kind: str) -> tuple[int, int]:
         """How many of that kind got what they are owed under every seed, and how many there are."""
-        names = {specimen.name for specimen in self.specimens if specimen.kind == kind}
+        names = {each.name for each in self.specimens + self.pairs if each.kind == kind}
         missed = {miss.specimen.name for miss in self.misses if miss.specimen.kind == kind}
         return len(names - missed), len(names)
-
-
-def audit(
-    assignment: Assignment,
-    *,
-    seeds: int,
-    mutants: bool,
-    quick: bool = False,
-    jobs: int = 1,
-    device: str = "cpu",
-    only: Sequence[str] = (),
-    after_each_seed: Callable[[list[Miss]], None] = lambda misses: None,
-) -> Audit:
-    """The first seed is the course's own; the others follow from it.
-
-    only: the names of the specimens to grade, if not all.
-    """
-    chosen = _chosen(specimens(assignment), quick, only)
-    if unknown := set(only) - {specimen.name for specimen in chosen}:
-        raise InputError(f"{assignment.name} has no such program: {', '.join(sorted(unknown))}.")
-    own = assignment.course.settings.seed
-    misses, all_pairs, pairs_named = [], [], set()
-    for seed in [own, *(int(digest(str(own), number)[:10], 16) for number in range(1, seeds))]:
-        reseeded = assignment.course.with_seed(seed).assignment(assignment.name)
-        pairs = _chosen(sampled_pairs(reseeded), quick, only)
-        graded = grade_specimens(reseeded, chosen + pairs, jobs, device)
-        found = find_misses(reseeded, graded)
-        if seed == own:  # Neither the prices nor the public checks depend on the seed.
-            found += find_surprises(reseeded, graded)
-        all_pairs += pairs
-        pairs_named |= {s.name for s, r in graded if s.kind == PAIR and len(r.diagnoses) == 2}
-        after_each_seed(found)
-        misses += found
-    mutant_report = audit_mutants(assignment, jobs) if mutants else None
-    return Audit(
-        assignment.name, chosen + all_pairs, seeds, misses, mutant_report, len(pairs_named)
-    )
 
 
 def _chosen(found: list[Specimen], quick: bool, only: Sequence[str]) -> list[Specimen]:
@@ -89,7 +91,7 @@ def table(audits: Sequence[Audit]) -> str:
     """Markdown, which also reads well in a terminal."""
     header = ["assignment", "right: full marks", "mistakes: named", "pairs: fair"]
     header += ["pairs: both named", "junk: zero", "mutants: caught"]
-    counts = {report.assignment: _counts(report) for report in audits}
+    counts = {report.assignment.name: _counts(report) for report in audits}
     columns = zip(*counts.values(), strict=True)
     counts["all"] = [(sum(n for n, _ in pairs), sum(of for _, of in pairs)) for pairs in columns]
     rows = [
@@ -113,5 +115,5 @@ def _counts(report: Audit) -> list[tuple[int, int]]:
     mutants = report.mutants
     caught = (mutants.caught, mutants.caught + mutants.missed) if mutants else (0, 0)
     pairs = report.tally(PAIR)
-    both_named = report.pairs_named, pairs[1]
+    both_named = len(report.pairs_named), pairs[1]
     return [*map(report.tally, (RIGHT, MISTAKE)), pairs, both_named, report.tally(JUNK), caught]

@@ -1,6 +1,6 @@
 """Grade modules that exist only as text, exactly as if students had handed them in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,15 +11,24 @@ from nmtkit.results.result import Result
 
 
 def grade_sources(
-    assignment: Assignment, sources: Sequence[str], jobs: int = 1, device: str = "cpu"
+    assignment: Assignment,
+    sources: Sequence[str],
+    jobs: int = 1,
+    device: str = "cpu",
+    on_result: Callable[[str, Result], None] = lambda source, result: None,
 ) -> list[Result]:
     """One result for each source, in the same order."""
     results: list[Result] = []
+
+    def keep(result: Result) -> None:
+        results.append(result)
+        on_result(sources[int(result.submission)], result)
+
     with TemporaryDirectory(prefix="nmtkit-audit-") as folder:
         submissions = []
         for number, source in enumerate(sources):
             path = Path(folder, f"{number}.py")
             path.write_text(source, encoding="utf-8")
             submissions.append(single_submission(path, path.stem))
-        grade_all(assignment, submissions, results.append, jobs=jobs, device=device)
+        grade_all(assignment, submissions, keep, jobs=jobs, device=device)
     return sorted(results, key=lambda result: int(result.submission))

@@ -1,14 +1,14 @@
 """The programs that the audit grades, and what each of them is owed."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
 from nmtcourse.checking.extraction import extract_source
 from nmtkit.course import Assignment
-from nmtkit.course.catalogue import Mistake, combined, read_mistakes
+from nmtkit.course.catalogue import Mistake, combined, read_mistakes, read_solution
 from nmtkit.marking.prices import mistake_price
 from nmtkit.results.result import CheckResult, Result, Verdict
 
@@ -44,12 +44,17 @@ class Specimen:
     mistakes: tuple[str, ...] = ()  # The ids of those that it makes.
 
 
-def specimens(assignment: Assignment) -> list[Specimen]:
+def specimens(assignment: Assignment, outdated: Collection[str] = ()) -> list[Specimen]:
+    """outdated: the texts of the solutions that are set aside, because a rule has changed."""
+    right: dict[str, str] = {}
+    for path in (assignment.reference, *assignment.alternatives, *assignment.frozen):
+        right.setdefault(read_solution(path), path.stem)
     found = [
-        Specimen(RIGHT, path.stem, path.read_text(encoding="utf-8-sig"), _short_of_full_marks)
-        for path in (assignment.reference, *assignment.alternatives)
+        Specimen(RIGHT, name, source, _short_of_full_marks)
+        for source, name in right.items()
+        if source not in outdated
     ]
-    for mistake in read_mistakes(assignment):
+    for mistake in read_mistakes(assignment, outdated):
         for source in mistake.sources:
             misses = partial(_misjudged, assignment, mistake, source)
             found.append(Specimen(MISTAKE, mistake.id, source, misses, (mistake.id,)))
@@ -60,12 +65,14 @@ def specimens(assignment: Assignment) -> list[Specimen]:
     return found
 
 
-def sampled_pairs(assignment: Assignment) -> list[Specimen]:
+def sampled_pairs(
+    assignment: Assignment, seed: int, outdated: Collection[str] = ()
+) -> list[Specimen]:
     """Other pairs under each seed. Three in four have both mistakes in one function."""
     if not assignment.prices_mistakes:
         return []
-    chance = random.Random(assignment.course.settings.seed)
-    mistakes = read_mistakes(assignment)
+    chance = random.Random(seed)
+    mistakes = read_mistakes(assignment, outdated)
     pairs = [(a, b) for a, b in combinations(mistakes, 2) if a.solution == b.solution]
     chance.shuffle(pairs)
     room = {True: _PAIRS_FOR_EACH_SEED * 3 // 4, False: _PAIRS_FOR_EACH_SEED // 4}

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
+from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.handout.notebooks import student_version
 from nmtkit.course import Assignment
 from nmtkit.results.result import Result
@@ -17,7 +18,7 @@ _PRELOADED = ["torch._dynamo", "nmtcourse.checking.exercise", "nmtcourse.checks"
 
 
 def surprises(
-    assignment: Assignment, graded: Iterable[tuple[str, Result]]
+    assignment: Assignment, graded: Iterable[tuple[str, Result]], journal: Journal
 ) -> Iterator[tuple[int, str]]:
     """For each (source, result) that is a surprise, its place and a sentence."""
     if not assignment.prices_mistakes:
@@ -33,7 +34,10 @@ def surprises(
             # The checks of the function that loses most are the likeliest to fail.
             cost = {f: result.score_of(f) - result.max_score_of(f) for f in assignment.functions}
             in_order = dict(sorted(files.items(), key=lambda file: cost[PurePath(file[0]).stem]))
-            if _passes(source, in_order):
+            if (verdict := journal.read(source, files)) is None:
+                verdict = bytes([_passes(source, in_order)])
+                journal.write(verdict, source, files)
+            if any(verdict):
                 yield place, f"passes every public check, and then loses {lost:g} points"
 
 

@@ -1,8 +1,8 @@
-"""Grade the specimens under one seed, and list what they were owed and did not get."""
+"""What the specimens were owed under one seed, and did not get."""
 
 from dataclasses import dataclass
 
-from nmtkit.authoring.audit.sources import grade_sources
+from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.specimens import MISTAKE, Specimen
 from nmtkit.authoring.audit.surprises import surprises
 from nmtkit.course import Assignment
@@ -19,25 +19,22 @@ class Miss:
         return f"{self.specimen.kind} {self.specimen.name}, seed {self.seed}: {self.what}"
 
 
-def grade_specimens(
-    assignment: Assignment, chosen: list[Specimen], jobs: int = 1, device: str = "cpu"
-) -> list[tuple[Specimen, Result]]:
-    results = grade_sources(assignment, [specimen.source for specimen in chosen], jobs, device)
-    return list(zip(chosen, results, strict=True))
-
-
-def find_misses(assignment: Assignment, graded: list[tuple[Specimen, Result]]) -> list[Miss]:
+def find_misses(graded: list[tuple[Specimen, Result]], seed: int) -> list[Miss]:
     misses = []
     for specimen, result in graded:
         why = " ".join(result.staff_notes + result.notes + result.flags)
         trouble = [f"{result.status.value}: {why}"]
         found = specimen.misses(result) if result.status is Status.GRADED else trouble
-        misses += [Miss(specimen, assignment.course.settings.seed, what) for what in found]
+        misses += [Miss(specimen, seed, what) for what in found]
     return misses
 
 
-def find_surprises(assignment: Assignment, graded: list[tuple[Specimen, Result]]) -> list[Miss]:
+def find_surprises(
+    assignment: Assignment, graded: list[tuple[Specimen, Result]], journal: Journal
+) -> list[Miss]:
     mistakes = [(specimen, result) for specimen, result in graded if specimen.kind == MISTAKE]
-    found = surprises(assignment, [(specimen.source, result) for specimen, result in mistakes])
+    found = surprises(
+        assignment, [(specimen.source, result) for specimen, result in mistakes], journal
+    )
     seed = assignment.course.settings.seed
     return [Miss(mistakes[place][0], seed, what) for place, what in found]

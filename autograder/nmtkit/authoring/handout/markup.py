@@ -15,7 +15,8 @@ from nmtkit.course import FRAGMENTS, Assignment, Course
 
 BUILTIN_MODEL = "builtin_model"
 
-_INCLUDE = re.compile(r"^ *<!--\s*(?:include:\s*([\w-]+)|(rules))\s*-->[ \t]*$", re.MULTILINE)
+INCLUDE = re.compile(r"^ *<!--\s*(?:include:\s*([\w-]+)|(rules))\s*-->[ \t]*$", re.MULTILINE)
+EXAMPLE = re.compile(r"^ *<!--\s*example of (?P<name>\w+):(?P<code>.*?)-->[ \t]*$\n?", re.M | re.S)
 _BLOCK_LINE = re.compile(r" *<!--\s*(?:(if|hint|fold):\s*(.+?)|(else|end))\s*-->\s*")
 _EXERCISE_LINE = re.compile(r"^ *<!--\s*(setup|exercise|warmup)\b.*-->\s*$", re.MULTILINE)
 _REFERENCE = re.compile(r"\[\[([Nn]otebook|number|file|language): *([^\]\n]*?) *\]\]")
@@ -46,7 +47,7 @@ def _with_includes(path: Path, fragments: dict[str, Path], inside: tuple[Path, .
             raise InputError(f"{path} includes {name}, but {FRAGMENTS}/{name}.md is missing.")
         return _with_includes(fragments[name], fragments, (*inside, path))
 
-    return _INCLUDE.sub(included, read_text(path)).rstrip()
+    return INCLUDE.sub(included, EXAMPLE.sub("", read_text(path))).rstrip()
 
 
 @dataclass

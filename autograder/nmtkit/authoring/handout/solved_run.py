@@ -8,12 +8,14 @@ from types import ModuleType
 import msgspec
 
 from nmtcourse.errors import InputError
+from nmtkit.authoring.rules.examples import Example, example_fault
 
 
 class SolvedLesson(msgspec.Struct, frozen=True):
     assignment: str
     answer_cells: list[str]
     public_checks: dict[str, bytes]
+    examples: list[Example]
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -50,4 +52,4 @@ def _faults(lesson: SolvedLesson) -> list[str]:
         f"{lesson.assignment}: the solution of {failure.exercise} fails its own public check "
         f"{failure.check}.\n{failure}"
         for failure in run_public_checks(lesson.public_checks, vars(notebook))
-    ]
+    ] + [fault for each in lesson.examples if (fault := example_fault(each, vars(notebook)))]

@@ -15,6 +15,7 @@ from nmtkit.authoring.handout.filling import solve
 from nmtkit.authoring.handout.lesson import ANSWER_TAG
 from nmtkit.authoring.handout.solved_run import Job, SolvedLesson
 from nmtkit.authoring.handout.translator import read_choice
+from nmtkit.authoring.rules.passages import examples
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_mistakes
 from nmtkit.files import cache_dir, write_atomically
@@ -54,7 +55,7 @@ def _solved_lesson(assignment: Assignment, handout: Files) -> SolvedLesson:
     answers = [cell.source for cell in cells if ANSWER_TAG in cell.metadata.get("tags", [])]
     folder = f"tests/{assignment.name}/"
     checks = {n: text for n, text in handout.items() if n.startswith(folder) and n.endswith(".py")}
-    return SolvedLesson(assignment.name, answers, checks)
+    return SolvedLesson(assignment.name, answers, checks, examples(assignment))
 
 
 def _public_faults(course: Course, job: Job) -> list[str]:

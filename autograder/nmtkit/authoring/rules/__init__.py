@@ -1,0 +1,1 @@
+"""Keep a course true to its references: worked examples, frozen solutions, and changed rules."""

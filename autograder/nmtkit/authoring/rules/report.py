@@ -1,0 +1,133 @@
+"""In one list: what is set aside, and all that an instructor must read after changing a rule."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from nmtkit.authoring.handout.public_checks import WARMUP_CHECKS_FILE
+from nmtkit.authoring.handout.source import Module, read_text
+from nmtkit.authoring.rules.changes import Change, HiddenCheck
+from nmtkit.authoring.rules.passages import Passage, passages, place, section_of
+from nmtkit.checks.dependencies import used_files
+from nmtkit.course import Assignment
+from nmtkit.course.catalogue import read_catalogue
+
+_WORDS_QUOTED = 10
+
+
+def set_aside(assignment: Assignment, change: Change) -> str:
+    """Empty if everything fits."""
+    course = assignment.course
+    reasons = read_catalogue(assignment, change.outdated_texts).set_aside
+    reasons |= dict.fromkeys(change.now_right, "It now passes every check.")
+    lines = [
+        f"{place(course, path)}  It has another rule than the reference."
+        for path in change.outdated
+    ]
+    lines += [f"{_entry(assignment, id)}  {reason}" for id, reason in reasons.items()]
+    return "\n".join(
+        _listed(f"Set aside in {assignment.name}, until you correct or delete it", lines)
+    )
+
+
+def notice(assignment: Assignment, change: Change) -> str:
+    """Empty if no rule has changed and everything fits."""
+    lines = []
+    if change.functions:
+        lines.append(
+            f"A RULE HAS CHANGED in {place(assignment.course, assignment.reference)}: "
+            f"{', '.join(change.functions)} no longer gives what the frozen solution gives.\n"
+            "Students may still read the old rule. Go through this list, and correct the frozen "
+            "solution last."
+        )
+        lines += _checks(assignment, change)
+        for function in change.functions:
+            lines += _statements(assignment, function)
+        entries = (_entry(assignment, id) for id in change.about_the_rule)
+        lines += _listed(
+            "Entries of the catalogue whose name and hint may be about this rule", entries
+        )
+        lines += _listed("Other assignments that share these checks", _sharing(assignment, change))
+    return "\n".join(filter(None, [*lines, set_aside(assignment, change)]))
+
+
+def _checks(assignment: Assignment, change: Change) -> Iterator[str]:
+    def line(check: HiddenCheck) -> str:
+        return f"{place(assignment.course, check.path, check.line)}  {check.id}: {check.rule}"
+
+    failed, course = change.failed_by_the_reference, assignment.course
+    yield from _listed("Hidden checks that the reference now fails", map(line, failed))
+    others = (line(check) for check in change.checks if check not in failed)
+    yield from _listed("Hidden checks whose answers changed. Students read these sentences", others)
+    tests = {Path(check.path) for check in change.checks}
+    code = (path for path in used_files(assignment) if path.is_relative_to(course.graders_dir))
+    helpers = (
+        place(course, path) for path in code if path not in tests and path.stem != "__init__"
+    )
+    yield from _listed("Code that makes and judges their cases", helpers)
+
+
+def _statements(assignment: Assignment, function: str) -> Iterator[str]:
+    """Its section of the lesson, with the exercises there, and any other passage that names it."""
+    course, section = assignment.course, section_of(function, assignment)
+    everywhere = (p for each in course.assignments if each.lesson.is_file() for p in passages(each))
+    naming = [p for p in everywhere if re.search(rf"`{function}\b", "\n".join(p.lines))]
+    prose = [passage for passage in section + naming if passage.lines]
+    warmups = [passage.title for passage in section if passage.kind == "warmup"]
+    checks = assignment.public_checks, assignment.lesson_dir / WARMUP_CHECKS_FILE
+    questions = filter(Path.is_file, [assignment.lesson_dir / "questions.toml"])
+    groups = {
+        "Lesson passages": (_quoted(assignment, p) for p in prose if p.kind != "hint"),
+        "Hints": (_quoted(assignment, p) for p in prose if p.kind == "hint"),
+        "Docstrings and warm-ups": _definitions(
+            assignment, [assignment.reference, assignment.warmups], [function, *warmups]
+        ),
+        "Public checks and their hints": _definitions(assignment, checks, [function, *warmups]),
+        "Written questions": (place(course, path) for path in questions),
+    }
+    for title, lines in groups.items():
+        yield from _listed(f"{title}, for {function}", lines)
+
+
+def _definitions(assignment: Assignment, paths: Iterable[Path], names: list[str]) -> Iterator[str]:
+    """Those with one of these names, and the tests of them."""
+    for path in filter(Path.is_file, paths):
+        module = Module.read(path)
+        tests = [
+            name
+            for name, node in module.functions.items()
+            if name.startswith("test_") and any(one.arg in names for one in node.args.args[:1])
+        ]
+        for name, node in module.definitions.items():
+            if name in names + tests:
+                yield f"{place(assignment.course, path, node.lineno)}  {name}"
+
+
+def _sharing(assignment: Assignment, change: Change) -> Iterator[str]:
+    """By a changed check. A passage alone says little, since every lesson has the ground rules."""
+    course = assignment.course
+    sections = [p for function in change.functions for p in section_of(function, assignment)]
+    own = {Path(check.path) for check in change.checks} | {passage.path for passage in sections}
+    for other in course.assignments:
+        if other.name != assignment.name and (shared := own & used_files(other).keys()):
+            shared |= own & {p.path for p in passages(other)} if other.lesson.is_file() else set()
+            files = ", ".join(sorted(path.name for path in shared))
+            yield f"{place(course, other.reference)}  Should it change too? It shares {files}."
+
+
+def _quoted(assignment: Assignment, passage: Passage) -> str:
+    words = " ".join(passage.lines).split()
+    start = " ".join(words[:_WORDS_QUOTED]) + " ..." * (len(words) > _WORDS_QUOTED)
+    title = f"{passage.title}: " if passage.title else ""
+    return f"{place(assignment.course, passage.path, passage.line)}  {title}{start}"
+
+
+def _entry(assignment: Assignment, id: str) -> str:
+    lines = enumerate(read_text(assignment.mistakes).split("\n"), start=1)
+    number = next((number for number, line in lines if line.startswith(f"[{id}]")), 0)
+    return f"{place(assignment.course, assignment.mistakes, number)}  [{id}]"
+
+
+def _listed(title: str, lines: Iterable[str]) -> list[str]:
+    indented = [f"  {line}" for line in dict.fromkeys(lines)]
+    return [f"\n{title}:", *indented] if indented else []

@@ -1,0 +1,85 @@
+"""The process that puts the frozen solutions through the hidden checks, beside the reference."""
+
+import pickle
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from nmtkit.authoring.rules.changes import Change, HiddenCheck
+from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.key import AnswerKey
+from nmtkit.checks.plugin import Check, ruled_out
+from nmtkit.checks.suite import Suite, with_suite
+from nmtkit.course import Assignment
+from nmtkit.course.catalogue import read_mistakes, read_solution
+from nmtkit.sandbox.runner import RunContext
+from nmtkit.sandbox.server import Server, fork_server
+
+
+def main() -> None:
+    """Standard input: the assignment, and `in_full`. Argument: the file to write the Change to."""
+    assignment, in_full = pickle.load(sys.stdin.buffer)
+    sys.path.append(str(assignment.course.library_dir.parent))
+
+    def write_change(suite: Suite) -> None:
+        limits = assignment.course.settings.limits
+        with fork_server(assignment, judges=1, device="cpu") as [connection]:
+            context = RunContext(Server(connection), limits, ruled_out(suite.checks))
+            change = _Trial(assignment, suite, AnswerKey(assignment, context)).change(in_full)
+        Path(sys.argv[1]).write_bytes(msgspec.json.encode(change))
+
+    with_suite(assignment, write_change)
+
+
+class _Trial:
+    def __init__(self, assignment: Assignment, suite: Suite, key: AnswerKey) -> None:
+        self._assignment = assignment
+        self._suite = suite
+        self._key = key
+        self._by_reference = list(self._failed("", suite.checks))
+        # A check that the reference fails says nothing about another program.
+        self._sound = [check for check in suite.checks if check not in self._by_reference]
+
+    def change(self, in_full: bool) -> Change:
+        checks, differences = self._suite.checks, {}
+        for path in self._assignment.frozen:
+            failed = list(self._failed(read_solution(path), checks))
+            if failed != self._by_reference:
+                differences[str(path)] = failed + self._by_reference
+        if not differences:
+            return Change()
+        changed = [check for check in checks if any(check in one for one in differences.values())]
+        change = Change(
+            checks=list(map(_described, changed)),
+            failed_by_the_reference=list(map(_described, self._by_reference)),
+            outdated=list(differences),
+        )
+        if in_full:
+            self._sort_the_catalogue(change, changed)
+            change.outdated += map(str, filter(self._is_wrong, self._assignment.alternatives))
+        return change
+
+    def _is_wrong(self, solution: Path) -> bool:
+        return any(self._failed(read_solution(solution), self._sound))
+
+    def _sort_the_catalogue(self, change: Change, changed: list[Check]) -> None:
+        for mistake in read_mistakes(self._assignment, change.outdated_texts):
+            if mistake.function in change.functions:
+                own = [check for check in self._sound if check.function == mistake.function]
+                failed = self._failed(mistake.source, own)
+                if not (first := next(failed, None)):
+                    change.now_right.append(mistake.id)
+                elif first in changed and all(check in changed for check in failed):
+                    change.about_the_rule.append(mistake.id)
+
+    def _failed(self, source: str, checks: Sequence[Check]) -> Iterator[Check]:
+        """An empty source is the reference."""
+        attempt = Attempt(self._key.reference, self._key, source, needs_right_values=False)
+        return (check for check in checks if self._suite.run(check, attempt))
+
+
+def _described(check: Check) -> HiddenCheck:
+    path, lines_above, _ = check.item.reportinfo()
+    return HiddenCheck(check.id, check.function, check.rule, str(path), (lines_above or 0) + 1)
