@@ -196,7 +196,7 @@ def test_one_build_lists_all_that_a_changed_rule_touches(root, tmp_path, capsys)
         "lesson.md:14: the worked example above this line does not show 1.",
         "kit.txt  It has another rule",
         "by_count.py  It has another rule",
-        "[counts_padding]  It edits 'token != 0'",
+        "that it edits:\n  solutions/nmtsolutions/mistakes/sizes.toml:1  [counts_padding]",
         "[leaves_out_sos]  It now passes every check.",
         "[sos_counts_twice]\n",
     ]:

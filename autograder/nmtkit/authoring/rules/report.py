@@ -17,16 +17,17 @@ _WORDS_QUOTED = 10
 
 def set_aside(assignment: Assignment, change: Change) -> str:
     """Empty if everything fits."""
-    course = assignment.course
-    reasons = read_catalogue(assignment, change.outdated_texts).set_aside
+    reasons = read_catalogue(assignment).set_aside
+    for_now = read_catalogue(assignment, change.outdated_texts).set_aside
+    waiting = (_entry(assignment, id) for id in for_now if id not in reasons)
     reasons |= dict.fromkeys(change.now_right, "It now passes every check.")
-    lines = [
-        f"{place(course, path)}  It has another rule than the reference."
-        for path in change.outdated
-    ]
+    old = "It has another rule than the reference."
+    lines = [f"{place(assignment.course, path)}  {old}" for path in change.outdated]
     lines += [f"{_entry(assignment, id)}  {reason}" for id, reason in reasons.items()]
+    start = f"Set aside in {assignment.name}, until you correct"
     return "\n".join(
-        _listed(f"Set aside in {assignment.name}, until you correct or delete it", lines)
+        _listed(f"{start} or delete it", lines)
+        + _listed(f"{start} the frozen solution that it edits", waiting)
     )
 
 
@@ -98,9 +99,14 @@ def _definitions(assignment: Assignment, paths: Iterable[Path], names: list[str]
             for name, node in module.functions.items()
             if name.startswith("test_") and any(one.arg in names for one in node.args.args[:1])
         ]
-        for name, node in module.definitions.items():
-            if name in names + tests:
-                yield f"{place(assignment.course, path, node.lineno)}  {name}"
+        where = place(assignment.course, path)
+        yield from (
+            f"{where}:{node.lineno}  {name}"
+            for name, node in module.definitions.items()
+            if name in names
+        )
+        if tests:
+            yield f"{where}  {', '.join(tests)}"
 
 
 def _sharing(assignment: Assignment, change: Change) -> Iterator[str]:
