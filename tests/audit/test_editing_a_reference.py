@@ -190,7 +190,7 @@ def test_one_build_lists_all_that_a_changed_rule_touches(root, tmp_path, capsys)
     for expected in [
         "test_sizes.py:16  test_counts_sos: SOS counts.",
         "fragments/counting.md:1  Count every token but 0.",
-        "lesson.md:20  The idea: Only padding is left out.",
+        "lesson.md:21  Only padding is left out.",
         "warmups.py:1  is_counted",
         "fails its own public check test_sos",
         "lesson.md:14: the worked example above this line does not show 1.",
@@ -212,6 +212,7 @@ def test_one_build_lists_all_that_a_changed_rule_touches(root, tmp_path, capsys)
 
 
 def test_a_stopped_audit_goes_on_unless_something_has_changed(root, monkeypatch):
+    monkeypatch.setattr(journal, "cache_dir", lambda: root.parent / "cache")
     graded = []
 
     def stopping_after_two(assignment, sources, jobs, device, keep):

@@ -12,19 +12,25 @@ from nmtkit.authoring.handout.source import read_text
 from nmtkit.authoring.rules.examples import Example
 from nmtkit.course import Assignment, Course
 
+_EXERCISES = ("exercise", "warmup")
 _HEADING = re.compile(r"(#+) +(.*)")
 _DIRECTIVE = re.compile(r" *<!--\s*(hint|fold|exercise|warmup|end)\b:?\s*(.*?)\s*-->\s*")
 
 
 @dataclass
 class Passage:
-    """Prose from a heading, a hint or an exercise up to the next one, all in one file."""
+    """From a heading, a hint or an exercise up to the next one, all in one file."""
 
     path: Path
-    line: int
     kind: str  # "section" for a top heading, "text", "hint", "fold", "exercise" or "warmup".
     title: str = ""
-    lines: list[str] = field(default_factory=list)
+    prose: dict[int, str] = field(default_factory=dict)  # By line number.
+    code: list[str] = field(default_factory=list)
+
+    def names(self, function: str) -> bool:
+        """In code, or between backticks."""
+        in_prose = re.search(rf"`{function}\b", "\n".join(self.prose.values()))
+        return bool(in_prose or re.search(rf"\b{function}\b", "\n".join(self.code)))
 
 
 def place(course: Course, path: Path | str, line: int = 0) -> str:
@@ -35,40 +41,41 @@ def place(course: Course, path: Path | str, line: int = 0) -> str:
 
 
 def passages(assignment: Assignment) -> list[Passage]:
-    found: list[Passage] = []
+    found = [Passage(assignment.lesson, "section")]
     in_code = False
     for path, number, line in _lines(assignment.lesson, assignment.course):
         in_code ^= line.startswith("```")
-        if in_code or line.startswith("```") or not line.strip():
-            continue
-        if heading := _HEADING.fullmatch(line):
-            kind = "section" if len(heading[1]) <= 2 else "text"
-            found.append(Passage(path, number, kind, heading[2]))
+        if in_code or line.startswith("```"):
+            found[-1].code.append(line)
+        elif heading := _HEADING.fullmatch(line):
+            found.append(Passage(path, "section" if len(heading[1]) <= 2 else "text", heading[2]))
         elif directive := _DIRECTIVE.fullmatch(line):
-            found.append(Passage(path, number, directive[1], directive[2]))
-        elif (
-            found and found[-1].path == path and found[-1].kind not in ("exercise", "warmup", "end")
-        ):
-            found[-1].lines.append(line)
-        else:
-            found.append(Passage(path, number, "text", lines=[line]))
-    return [passage for passage in found if passage.kind != "end"]
+            found.append(Passage(path, directive[1].replace("end", "text"), directive[2]))
+        elif line.strip():
+            if found[-1].path != path or found[-1].kind in _EXERCISES:
+                found.append(Passage(path, "text"))
+            found[-1].prose[number] = line
+    return found
 
 
-def section_of(function: str, assignment: Assignment) -> list[Passage]:
-    """All that stands under the same top heading as the function's exercise."""
-    sections: list[list[Passage]] = [[]]
+def passages_about(function: str, assignment: Assignment) -> list[Passage]:
+    """All of each section that has the function's exercise, or that names the function."""
+    sections: list[list[Passage]] = []
     for passage in passages(assignment):
         sections += [[]] * (passage.kind == "section")
         sections[-1].append(passage)
-    wanted = "exercise", function
-    return next((s for s in sections if any((p.kind, p.title) == wanted for p in s)), [])
+    return [
+        passage
+        for section in sections
+        if any(one.names(function) or one.title == function for one in section)
+        for passage in section
+    ]
 
 
 def examples(assignment: Assignment) -> list[Example]:
     """A fragment may also hold examples of other lessons' exercises. Those are left to them."""
     found = passages(assignment)
-    exercises = {each.title for each in found if each.kind in ("exercise", "warmup")}
+    exercises = {each.title for each in found if each.kind in _EXERCISES}
     kept = []
     for path in dict.fromkeys(passage.path for passage in found):
         text = read_text(path)

@@ -1,18 +1,20 @@
 """In one list: what is set aside, and all that an instructor must read after changing a rule."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from textwrap import shorten
 
 from nmtkit.authoring.handout.public_checks import WARMUP_CHECKS_FILE
 from nmtkit.authoring.handout.source import Module, read_text
 from nmtkit.authoring.rules.changes import Change, HiddenCheck
-from nmtkit.authoring.rules.passages import Passage, passages, place, section_of
+from nmtkit.authoring.rules.passages import Passage, passages, passages_about, place
 from nmtkit.checks.dependencies import used_files
-from nmtkit.course import Assignment
+from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_catalogue
 
-_WORDS_QUOTED = 10
+_QUOTED_WIDTH = 90
 
 
 def set_aside(assignment: Assignment, change: Change) -> str:
@@ -43,7 +45,7 @@ def notice(assignment: Assignment, change: Change) -> str:
         )
         lines += _checks(assignment, change)
         for function in change.functions:
-            lines += _statements(assignment, function)
+            lines += _statements(assignment, function, change)
         entries = (_entry(assignment, id) for id in change.about_the_rule)
         lines += _listed(
             "Entries of the catalogue whose name and hint may be about this rule", entries
@@ -68,18 +70,18 @@ def _checks(assignment: Assignment, change: Change) -> Iterator[str]:
     yield from _listed("Code that makes and judges their cases", helpers)
 
 
-def _statements(assignment: Assignment, function: str) -> Iterator[str]:
-    """Its section of the lesson, with the exercises there, and any other passage that names it."""
-    course, section = assignment.course, section_of(function, assignment)
+def _statements(assignment: Assignment, function: str, change: Change) -> Iterator[str]:
+    """Its sections of the lesson, with the exercises there, and other lessons' words about it."""
+    course, own = assignment.course, passages_about(function, assignment)
     everywhere = (p for each in course.assignments if each.lesson.is_file() for p in passages(each))
-    naming = [p for p in everywhere if re.search(rf"`{function}\b", "\n".join(p.lines))]
-    prose = [passage for passage in section + naming if passage.lines]
-    warmups = [passage.title for passage in section if passage.kind == "warmup"]
+    prose = [p for p in own + [p for p in everywhere if p.names(function)] if p.prose]
+    rules = _words(" ".join(check.rule for check in change.checks))
+    warmups = [passage.title for passage in own if passage.kind == "warmup"]
     checks = assignment.public_checks, assignment.lesson_dir / WARMUP_CHECKS_FILE
     questions = filter(Path.is_file, [assignment.lesson_dir / "questions.toml"])
     groups = {
-        "Lesson passages": (_quoted(assignment, p) for p in prose if p.kind != "hint"),
-        "Hints": (_quoted(assignment, p) for p in prose if p.kind == "hint"),
+        "Lesson passages": _quoted(course, [p for p in prose if p.kind != "hint"], rules),
+        "Hints": _quoted(course, [p for p in prose if p.kind == "hint"], rules),
         "Docstrings and warm-ups": _definitions(
             assignment, [assignment.reference, assignment.warmups], [function, *warmups]
         ),
@@ -112,7 +114,7 @@ def _definitions(assignment: Assignment, paths: Iterable[Path], names: list[str]
 def _sharing(assignment: Assignment, change: Change) -> Iterator[str]:
     """By a changed check. A passage alone says little, since every lesson has the ground rules."""
     course = assignment.course
-    sections = [p for function in change.functions for p in section_of(function, assignment)]
+    sections = [p for function in change.functions for p in passages_about(function, assignment)]
     own = {Path(check.path) for check in change.checks} | {passage.path for passage in sections}
     for other in course.assignments:
         if other.name != assignment.name and (shared := own & used_files(other).keys()):
@@ -121,11 +123,26 @@ def _sharing(assignment: Assignment, change: Change) -> Iterator[str]:
             yield f"{place(course, other.reference)}  Should it change too? It shares {files}."
 
 
-def _quoted(assignment: Assignment, passage: Passage) -> str:
-    words = " ".join(passage.lines).split()
-    start = " ".join(words[:_WORDS_QUOTED]) + " ..." * (len(words) > _WORDS_QUOTED)
-    title = f"{passage.title}: " if passage.title else ""
-    return f"{place(assignment.course, passage.path, passage.line)}  {title}{start}"
+def _quoted(course: Course, found: list[Passage], rules: set[str]) -> list[str]:
+    """Each passage by the sentence that is most like the rules, and the likeliest passage first."""
+    sentences = [
+        [(n, text) for n, line in passage.prose.items() for text in re.split(r"(?<=\.) ", line)]
+        for passage in found
+    ]
+    uses = Counter(word for part in sentences for _, text in part for word in _words(text))
+
+    def likeness(sentence: tuple[int, str]) -> float:
+        return sum(uses[word] ** -0.5 for word in sorted(_words(sentence[1]) & rules))
+
+    best = zip(found, (max(part, key=likeness) for part in sentences), strict=True)
+    return [
+        f"{place(course, passage.path, number)}  {shorten(text, _QUOTED_WIDTH)}"
+        for passage, (number, text) in sorted(best, key=lambda pair: -likeness(pair[1]))
+    ]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{3,}", text.lower()))
 
 
 def _entry(assignment: Assignment, id: str) -> str:
