@@ -10,8 +10,10 @@ from nmtkit.authoring.audit import journal
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.authoring.bundle import write_bundle
-from nmtkit.authoring.rules.changes import freeze, rule_change
+from nmtkit.authoring.rules.changes import rule_change
 from nmtkit.authoring.rules.examples import Example, example_fault
+from nmtkit.authoring.rules.freezing import freeze, recover
+from nmtkit.authoring.upgrade.originals import archive, original_path
 from nmtkit.cli import main
 from nmtkit.course import Course
 from nmtkit.course.catalogue import read_catalogue
@@ -156,15 +158,35 @@ def test_only_the_part_of_an_entry_that_does_not_fit_is_set_aside(root):
     assert [len(mistake.sources) for mistake in catalogue.mistakes] == [1, 1, 1]
 
 
+def frozen_texts(root):
+    return [path.read_text() for path in sizes(root).frozen]
+
+
 def test_an_entry_for_the_reference_is_frozen_once_and_outdates_no_result(root):
     (root / REFERENCE).write_text(RENAMED)
-    assert freeze(sizes(root)) is None
+    freeze(sizes(root))
+    assert frozen_texts(root) == [SOLUTION]
     rewrite(root / CATALOGUE, '"len(kept)", "len(kept) + 1"', '"len(real)", "len(real) + 1"')
     before = checks_fingerprint(sizes(root), "cpu")
-    assert freeze(sizes(root)).read_text() == RENAMED
-    assert (freeze(sizes(root)), checks_fingerprint(sizes(root), "cpu")) == (None, before)
+    for _ in range(2):
+        freeze(sizes(root))
+    assert frozen_texts(root) == [SOLUTION, RENAMED]
+    assert checks_fingerprint(sizes(root), "cpu") == before
     (root / REFERENCE).write_text(SOLUTION)
     assert read_catalogue(sizes(root)).set_aside == {}
+
+
+def test_a_course_with_no_frozen_solution_gets_its_original_back_when_it_needs_it(root):
+    (root / FROZEN).unlink()
+    originals = root / original_path(Course.at(root).settings.kit)
+    originals.parent.mkdir()
+    originals.write_bytes(archive({REFERENCE: SOLUTION.encode()}))
+    for step in (recover, freeze):
+        step(sizes(root))
+    assert frozen_texts(root) == []
+    (root / REFERENCE).write_text(RENAMED)
+    recover(sizes(root))
+    assert (frozen_texts(root), read_catalogue(sizes(root)).set_aside) == ([SOLUTION], {})
 
 
 def test_a_bundle_and_a_fingerprint_carry_the_frozen_solution(root, tmp_path):

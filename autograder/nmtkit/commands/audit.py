@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.report import Audit, mutant_lines, table
 from nmtkit.authoring.rules.changes import rule_change
+from nmtkit.authoring.rules.freezing import recover
 from nmtkit.authoring.rules.report import notice
 from nmtkit.commands.options import add_grading, positive_int
 from nmtkit.course import Course
@@ -43,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
     started = time.monotonic()
     audits, everything_fits = [], True
     for assignment in assignments:
+        recover(assignment)
         change = rule_change(assignment)
         if text := notice(assignment, change):
             print(f"{text}\n", flush=True)

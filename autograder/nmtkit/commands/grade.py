@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
             "Grading needs Linux or macOS. On Windows, install WSL (`wsl --install`) and run "
             "nmtkit there. Students' notebooks work on Windows as they are."
         )
-    from nmtkit.authoring.rules.console import print_set_aside
+    from nmtkit.authoring.rules.console import set_aside_listed
     from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
     from nmtkit.classroom.console import output_console, print_outcome, progress_bar
     from nmtkit.classroom.dry_run import print_found
@@ -73,11 +73,13 @@ def run(args: argparse.Namespace) -> int:
     if not args.unconfined:
         require_confinement()
     try:
-        with progress_bar(f"Grading {assignment.name}") as on_progress:
+        with (
+            set_aside_listed(assignment),
+            progress_bar(f"Grading {assignment.name}") as on_progress,
+        ):
             outcome = grade_class(assignment, args.paths, args.out, options, on_progress)
     except KeyboardInterrupt:
         print("What was graded is saved. The same command grades the rest.", file=sys.stderr)
         raise
     print_outcome(outcome, args.out)
-    print_set_aside(assignment)
     return 0

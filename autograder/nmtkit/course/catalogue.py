@@ -75,10 +75,15 @@ def solutions_to_edit(assignment: Assignment) -> list[str]:
     return list(dict.fromkeys(map(read_solution, [*assignment.frozen, assignment.reference])))
 
 
-def read_catalogue(assignment: Assignment, outdated: Collection[str] = ()) -> Catalogue:
-    """outdated: the texts of frozen solutions that are no longer right, and so are not edited."""
+def read_catalogue(
+    assignment: Assignment, outdated: Collection[str] = (), more: Sequence[str] = ()
+) -> Catalogue:
+    """outdated: the texts of frozen solutions that are no longer right, and so are not edited.
+
+    more: the texts of further solutions to edit.
+    """
     entries = _read_entries(assignment.mistakes, assignment.course.settings.kit)
-    solutions = [text for text in solutions_to_edit(assignment) if text not in outdated]
+    solutions = [text for text in (*more, *solutions_to_edit(assignment)) if text not in outdated]
     catalogue = Catalogue(list(entries))
     for id, entry in entries.items():
         if entry.function not in assignment.functions:

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -13,7 +12,7 @@ import msgspec
 from nmtkit.checks.dependencies import meaning
 from nmtkit.checks.fingerprints import digest
 from nmtkit.course import Assignment, Course
-from nmtkit.course.catalogue import read_mistakes, read_solution
+from nmtkit.course.catalogue import read_solution
 from nmtkit.files import cache_dir, write_atomically
 from nmtkit.grading.fingerprints import checks_fingerprint
 from nmtkit.sandbox.processes import python_command
@@ -51,7 +50,8 @@ def rule_change(assignment: Assignment, in_full: bool = True) -> Change:
         return Change()
     if set(map(meaning, assignment.frozen)) <= {meaning(assignment.reference)}:
         return Change()
-    solutions = [(str(path), read_solution(path)) for path in _other_solutions(assignment)]
+    others = *assignment.frozen, *assignment.alternatives
+    solutions = [(str(path), read_solution(path)) for path in others]
     seed = str(assignment.course.settings.seed)
     name = digest(checks_fingerprint(assignment, "cpu"), seed, solutions, in_full)
     path = cache_dir() / "changes" / name
@@ -70,21 +70,6 @@ def has_the_kits_solutions(assignment: Assignment) -> bool:
     own, shipped = ([each.reference, *each.frozen] for each in (assignment, kits))
     there = all(map(Path.is_file, own + shipped))
     return there and list(map(meaning, own)) == list(map(meaning, shipped))
-
-
-def freeze(assignment: Assignment) -> Path | None:
-    """Copy the reference, if there is no frozen solution or an entry fits only the reference."""
-    frozen = set(map(read_solution, assignment.frozen))
-    if frozen and all(mistake.solution in frozen for mistake in read_mistakes(assignment)):
-        return None
-    paths = (assignment.frozen_dir / f"saved-{number}.txt" for number in count(1))
-    path = next(path for path in paths if not path.exists())
-    write_atomically(path, read_solution(assignment.reference))
-    return path
-
-
-def _other_solutions(assignment: Assignment) -> list[Path]:
-    return [*assignment.frozen, *assignment.alternatives]
 
 
 def _tried(assignment: Assignment, in_full: bool) -> bytes:
