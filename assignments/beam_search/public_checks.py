@@ -148,6 +148,14 @@ def test_worked_example(beam_search):
                 lambda result: len({tuple(one[0]) for one in result}) < len(result),
                 "The same hypothesis is in your result more than once.",
             ),
+            when(
+                lambda result: (
+                    math.isclose(result[1][1], math.log(0.28), abs_tol=1e-4)
+                    and tokens_are(ADIOS[0], NOS_VEMOS[0], HASTA_LUEGO[0])(result)
+                ),
+                "EOS after [2, 6, 10] has a probability of 0.9, and you used 1. Does each token "
+                "get its own parent's state? trace_search, in section 4, shows that.",
+            ),
             "trace_search, in section 4, draws what your search did.",
         ],
     )
@@ -168,7 +176,11 @@ def test_penalty_ranks_the_pool(beam_search):
 def test_live_hypotheses_join_the_pool(beam_search):
     """After max_len steps, the live hypotheses are ranked too. No EOS is added to them."""
     call(beam_search, farewell_model(), torch.tensor(SOURCE), max_len=2, alpha=0.0).returns(
-        [hypothesis(*ADIOS), hypothesis([SOS, 6, 10], 0.28), hypothesis([SOS, 5, 7], 0.2)]
+        [hypothesis(*ADIOS), hypothesis([SOS, 6, 10], 0.28), hypothesis([SOS, 5, 7], 0.2)],
+        hint=when(
+            tokens_are(ADIOS[0]),
+            "Only the finished hypothesis is in your result. Two more were live after step 2.",
+        ),
     )
 
 

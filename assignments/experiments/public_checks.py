@@ -112,10 +112,16 @@ def test_limit_and_default_penalty(batched_beam_search):
     best = beam(([SOS, 4, EOS], 0.32, gnmt), ([SOS, 6, 10], 0.28, gnmt), ([SOS, 5, 7], 0.2, gnmt))
     call(batched_beam_search, farewell_model(), torch.tensor(TWO_ROWS), max_len=2).returns(
         [best, best],
-        hint=when(
-            lambda result: any(len(one[0]) > 3 for one in result[0]),
-            "A result has at most max_len tokens after SOS.",
-        ),
+        hint=[
+            when(
+                lambda result: any(len(one[0]) > 3 for one in result[0]),
+                "A result has at most max_len tokens after SOS.",
+            ),
+            when(
+                tokens_are([SOS, 4, EOS]),
+                "Only the finished hypothesis is in your result. Two more were live after step 2.",
+            ),
+        ],
     )
 
 

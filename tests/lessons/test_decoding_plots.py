@@ -32,7 +32,7 @@ def test_the_tree_has_a_box_for_each_node_and_a_thick_line_to_the_winner():
     (panel,) = plt.gcf().axes
     boxes = {text.get_position(): text.get_text() for text in panel.texts}
     assert len(boxes) == 1 + 3 + 5 + 3
-    assert (boxes[1, 2], boxes[3, 0]) == (f"{NOT_MATHS}\n-1.27", "<eos>\n-1.38")
+    assert (boxes[1, 2], boxes[3, 0]) == (f"{NOT_MATHS}\n-1.27", "<eos>\n-1.38\nscore -0.345")
     thick = [tuple(line.get_xydata()[-1]) for line in panel.lines if line.get_linewidth() > 1]
     assert thick == [(1, 2), (2, 1), (3, 0)]
 
@@ -47,7 +47,7 @@ def test_steps_from_which_nothing_was_returned_are_only_counted():
 
 
 def test_an_empty_search_is_drawn_as_its_root():
-    plot_tree(Trace([], [], 0), FAREWELLS.pieces)
+    plot_tree(Trace([], []), FAREWELLS.pieces)
 
     assert [text.get_text() for text in plt.gca().texts] == ["<sos>\n0.00"]
 

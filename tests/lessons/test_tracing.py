@@ -31,7 +31,7 @@ def folded(model, src, **settings):
 
 
 @torch.no_grad()
-def fixed_rows(model, src, beam_size, max_len, alpha, filler=None, refill=False, reorder=True):
+def fixed_rows(model, src, beam_size, max_len, alpha, filler=None, refill=False):
     """Always steps `beam_size` rows; a dead one is fed `filler`, or else its own last token."""
     assert alpha == 0
     state = model.encode(src).select([0] * beam_size)
@@ -50,8 +50,7 @@ def fixed_rows(model, src, beam_size, max_len, alpha, filler=None, refill=False,
         if refill:
             kept = [candidate for candidate in ranked if candidate[1][-1] != EOS][:beam_size]
         rows = [(t, -math.inf if t[-1] == EOS else -cost) for cost, t, _ in kept]
-        if reorder:
-            state = state.select(torch.tensor([row for _, _, row in kept]))
+        state = state.select(torch.tensor([row for _, _, row in kept]))
     pool += [row for row in rows if row[1] > -math.inf]
     return sorted(((t, v, v) for t, v in pool), key=lambda h: (-h[2], h[0]))[:beam_size]
 
@@ -65,19 +64,24 @@ def test_the_worked_example_as_text():
 
     assert trace.text(FAREWELLS.pieces).splitlines() == [
         "Step 1",
-        "    -0.92  continued  Hasta",
-        "    -1.14  continued  Adiós",
-        "    -1.27  continued  Nos",
+        "    -0.92  continued    Hasta",
+        "    -1.14  continued    Adiós",
+        "    -1.27  continued    Nos",
         "Step 2",
-        "    -1.14  returned   Adiós <eos>",
-        "    -1.27  continued  Nos vemos",
-        "    -1.61  continued  Hasta luego",
-        "    -2.12  dropped    Hasta pronto",
-        "    -2.53  dropped    Hasta mañana",
+        "    -1.14  returned     Adiós <eos>",
+        "    -1.27  continued    Nos vemos",
+        "    -1.61  continued    Hasta luego",
+        "    -2.12  dropped      Hasta pronto",
+        "    -2.53  dropped      Hasta mañana",
         "Step 3",
-        "    -1.38  winner     Nos vemos <eos>",
-        "    -1.61  returned   Hasta luego <eos>",
-        "    -3.58  dropped    Nos vemos pronto",
+        "    -1.38  winner       Nos vemos <eos>",
+        "    -1.61  returned     Hasta luego <eos>",
+        "    -3.58  dropped      Nos vemos pronto",
+        "Result",
+        "    score  log_prob  divided by",
+        "   -0.345    -1.378        4.00  Nos vemos <eos>",
+        "   -0.380    -1.139        3.00  Adiós <eos>",
+        "   -0.402    -1.609        4.00  Hasta luego <eos>",
     ]
     assert trace.winner_places() == [3, 2, 1]
 
@@ -109,7 +113,7 @@ def test_no_right_solution_is_shown_doing_what_the_reference_does_not(search):
         assert "Look again" not in trace.text("01234567")
 
 
-def test_a_dummy_row_fed_a_real_word_is_counted_and_not_drawn():
+def test_a_dummy_row_fed_a_real_word_is_named_and_not_drawn():
     settings = {"beam_size": 3, "max_len": 3, "alpha": 0.0}
     plain = trace_search(beam_search, farewell_model(), SRC, **settings)
 
@@ -117,8 +121,8 @@ def test_a_dummy_row_fed_a_real_word_is_counted_and_not_drawn():
 
     assert (SOS, ADIOS, VEMOS) not in fates(trace)
     assert fates(trace) == fates(plain)
-    assert (plain.dummies, trace.dummies) == (0, 2)
-    assert "2 extra rows" in trace.text(FAREWELLS.pieces)
+    assert (len(plain.extra_rows), len(trace.extra_rows)) == (0, 2)
+    assert '"Adiós vemos"' in trace.text(FAREWELLS.pieces)
 
 
 def test_a_search_that_rereads_its_prefixes_is_traced_too():
@@ -152,12 +156,58 @@ def test_the_winner_is_whatever_came_first():
     assert fates(trace)[SOS, HASTA, LUEGO, EOS] == "winner"
 
 
-def test_it_points_out_a_state_that_did_not_follow_its_hypothesis():
-    settings = {"beam_size": 3, "max_len": 3, "alpha": 0.0}
+def with_slip(slip):
+    """A search that steps its live hypotheses together, and notes each one that it continues."""
 
-    trace = trace_search(fixed_rows, farewell_model(), SRC, reorder=False, **settings)
+    def search(model, src, beam_size, max_len):
+        state = first = model.encode(src)
+        live, pool, parents = [([SOS], 0.0)], [], [0]
+        for _ in range(max_len):
+            search.continued += [tuple(tokens) for tokens, _ in live]
+            rows = {"first": [0] * len(live), "unordered": sorted(parents)}.get(slip, parents)
+            state = first.select([0] * len(live)) if slip == "old" else state.select(rows)
+            logits, state = model.step(torch.tensor([tokens[-1] for tokens, _ in live]), state)
+            kept = sorted(
+                (-(value + gain), [*tokens, token], row)
+                for row, (tokens, value) in enumerate(live)
+                for token, gain in enumerate(logits[row].log_softmax(0).tolist())
+            )[:beam_size]
+            pool += [(tokens, -cost) for cost, tokens, _ in kept if tokens[-1] == EOS]
+            live = [(tokens, -cost) for cost, tokens, _ in kept if tokens[-1] != EOS]
+            if not (parents := [row for _, tokens, row in kept if tokens[-1] != EOS]):
+                break
+        return sorted(((t, v, v) for t, v in pool + live), key=lambda h: -h[2])[:beam_size]
+
+    search.continued = []
+    return search
+
+
+def test_a_hypothesis_with_anothers_state_is_shown_as_that():
+    trace = trace_search(with_slip("first"), farewell_model(), SRC, beam_size=3, max_len=3)
+
+    assert fates(trace)[SOS, NOS, VEMOS] == "wrong state"
+    assert fates(trace)[SOS, HASTA, LUEGO] == "continued"
+    assert trace.text(FAREWELLS.pieces).splitlines()[-2] == (
+        'Look again: "Nos vemos" got the wrong state. Its last token needs the state '
+        'after "Nos", but it got the state after "Hasta".'
+    )
+
+
+@pytest.mark.parametrize("slip", ["first", "unordered", "old"])
+def test_no_slip_in_the_state_makes_a_continued_hypothesis_look_dropped(slip):
+    for seed in range(30):
+        search = with_slip(slip)
+        trace = trace_search(search, ScriptedModel(12, seed), SRC, beam_size=3, max_len=4)
+
+        assert "dropped" not in [fates(trace).get(tokens) for tokens in search.continued], seed
+        assert not trace.extra_rows, seed
+
+
+def test_it_points_out_tokens_that_were_never_fed():
+    trace = trace_search(lambda *_: [([NOS, EOS], -1, -1), ([EOS], -1, 0)], farewell_model(), SRC)
 
     assert "no row was fed those tokens in turn" in trace.text(FAREWELLS.pieces)
+    assert "does not have the highest score first" in trace.text(FAREWELLS.pieces)
 
 
 def test_it_points_out_a_log_probability_that_is_not_the_models():
@@ -219,3 +269,11 @@ def test_a_search_that_did_nothing_has_an_empty_trace():
 def test_it_refuses_several_sentences():
     with pytest.raises(ValueError, match="src has 2 rows"):
         trace_search(beam_search, farewell_model(), SRC.repeat(2, 1))
+
+
+def test_a_search_that_keeps_too_few_is_not_told_that_its_states_are_wrong():
+    def narrow(model, src, beam_size):
+        return beam_search(model, src, beam_size - 1, max_len=4)
+
+    for seed in range(20):
+        assert not trace_search(narrow, ScriptedModel(8, seed), SRC, beam_size=3).mixed_up

@@ -1,6 +1,7 @@
 """Any corpus that a command can be given: built in, fetched, or the instructor's own files."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,7 +38,8 @@ def examples(pairs: Sequence[Pair]) -> str:
     """The first, the middle and the last pair, so that a person sees how the files were read."""
     shown = (pairs[at] for at in sorted({0, len(pairs) // 2, len(pairs) - 1}))
     lines = (f"  {shortened(source)}  ->  {shortened(target)}" for source, target in shown)
-    return "\n".join(["For example (source -> target):", *lines])
+    text, encoding = "\n".join(["For example (source -> target):", *lines]), sys.stdout.encoding
+    return text.encode(encoding or "utf-8", "replace").decode(encoding or "utf-8")
 
 
 def load_corpus(words: Sequence[str], columns: Sequence[int] | None = None) -> Corpus:

@@ -1,13 +1,14 @@
 """A search as a tree, and the curves of the length penalties."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from nmtcourse.plots.style import BLUE, GREEN, GREY, LIGHT_GREY, ORANGE, SERIES, panels
+from nmtcourse.plots.style import BLUE, GREEN, GREY, LIGHT_GREY, ORANGE, RED, SERIES, panels
 from nmtcourse.tokens import SOS
 from nmtcourse.tracing import Fate, Node, Trace
 
@@ -16,6 +17,7 @@ _BOXES: dict[Fate, dict[str, Any]] = {
     "dropped": {"facecolor": "white", "edgecolor": "#b5b5b5", "linestyle": "--"},
     "returned": {"facecolor": "#d6f2e9", "edgecolor": GREEN, "linewidth": 2},
     "winner": {"facecolor": "#ffe3a3", "edgecolor": ORANGE, "linewidth": 3},
+    "wrong state": {"facecolor": "#fbdcc8", "edgecolor": RED, "linewidth": 2, "linestyle": ":"},
 }
 _STEPS_THAT_FIT = 8
 _HALF_BOX = 0.2  # In steps: lines meet a box at its sides, so that they do not cross other boxes.
@@ -35,12 +37,13 @@ def plot_tree(trace: Trace, pieces: Sequence[str]) -> None:
     winning = trace.path(trace.result[0].tokens) if trace.result else []
     height = max(map(len, columns))
     extra_lines = max(pieces[tokens[-1]].count("\n") for tokens in places)
-    row_inches = 0.62 + 0.16 * extra_lines
-    panel = panels(size=(max(6.5, 0.6 + 0.98 * len(columns)), 1.3 + row_inches * height))
+    scores = {tuple(found.tokens): f"\nscore {found.score:.3f}" for found in trace.result}
+    row_inches = 0.74 + 0.16 * extra_lines
+    panel = panels(size=(max(6.5, 0.6 + 1.1 * len(columns)), 1.3 + row_inches * height))
     for node in (node for nodes in columns for node in nodes):
         panel.text(
             *places[node.tokens],
-            f"{pieces[node.tokens[-1]]}\n{node.log_prob:.2f}",
+            f"{pieces[node.tokens[-1]]}\n{node.log_prob:.2f}{scores.get(node.tokens, '')}",
             color=GREY if node.fate == "dropped" else "black",
             bbox={"boxstyle": "round", **_BOXES[node.fate]},
             ha="center",
@@ -55,8 +58,9 @@ def plot_tree(trace: Trace, pieces: Sequence[str]) -> None:
     rest = f" (the first {drawn} of {len(trace.steps)})" if trace.steps[drawn:] else ""
     panel.set(xticks=range(1, len(columns)), xlabel=f"step{rest}")
     panel.spines[["left", "bottom"]].set_visible(False)
-    keys = [Patch(label=fate, **style) for fate, style in _BOXES.items()]
-    panel.figure.legend(handles=keys, loc="outside upper center", ncols=4, frameon=False)
+    fates = [fate for fate in _BOXES if fate != "wrong state" or trace.mixed_up]
+    keys = [Patch(label=fate, **_BOXES[fate]) for fate in fates]
+    panel.figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), frameon=False)
     plt.show()
 
 
@@ -76,7 +80,7 @@ def plot_penalties(
     lengths = range(1, 31)
     both = panels(1, 2, size=(9, 3.4), sharey=True)
     for panel, kind in zip(both, ("power", "gnmt"), strict=True):
-        for alpha, colour in zip(alphas, SERIES, strict=False):
+        for alpha, colour in zip(alphas, cycle(SERIES)):
             values = [float(penalty(length, alpha, kind)) for length in lengths]
             panel.plot(lengths, values, color=colour, label=f"alpha = {alpha:g}")
         panel.set(title=f'"{kind}"', xlabel="length in tokens")
