@@ -8,7 +8,7 @@ import torch
 
 from nmtcourse.errors import InputError
 from nmtcourse.models import ARCHITECTURES, Seq2Seq
-from nmtcourse.resources import SHIPPED_MODEL
+from nmtcourse.resources import SHIPPED_MODEL, present
 from nmtcourse.tensorfile import read_tensors, write_tensors
 from nmtcourse.vocab import SubwordVocabulary, Vocabulary, WordVocabulary
 
@@ -57,7 +57,10 @@ def load_checkpoint(
 
     Without a path, it is the shipped English-Spanish translator.
     """
-    path = SHIPPED_MODEL if path is None else Path(path)
+    path = present(SHIPPED_MODEL if path is None else Path(path))
+    if not path.exists():
+        others = ", ".join(sorted(other.name for other in path.parent.glob("*.safetensors")))
+        raise InputError(f"there is no model file at {path}. That folder has: {others or 'none'}")
     tensors, about = read_tensors(path, "model", FORMAT_VERSION)
     try:
         stored = tensors.pop("vocabulary").numpy().tobytes()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmtcourse.errors import InputError
-from nmtcourse.resources import PHRASEBOOK, TATOEBA
+from nmtcourse.resources import PHRASEBOOK, TATOEBA, present
 
 Pair = tuple[str, str]
 
@@ -56,7 +56,7 @@ def split_by_source(pairs: Iterable[Pair]) -> Corpus:
 
 def load_phrasebook() -> list[Pair]:
     """1,000 everyday English-Spanish pairs, model-written, for testing only."""
-    return _read(PHRASEBOOK)
+    return _read(present(PHRASEBOOK))
 
 
 def has_tatoeba() -> bool:

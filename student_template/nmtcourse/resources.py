@@ -4,12 +4,26 @@ from pathlib import Path
 
 import msgspec
 
+from nmtcourse.errors import InputError
+
 
 def data_dir() -> Path:
     """`nmtcourse/data` in a wheel or the handout; the top-level `data` in a checkout."""
     package = Path(__file__).resolve().parent
     places = package / "data", package.parent.parent / "data"
     return next((place for place in places if place.is_dir()), places[0])
+
+
+def present(path: Path) -> Path:
+    """`path`. If it is one of the course's own files and is missing, say how to get it."""
+    if path.parent == data_dir() and not path.is_file():
+        raise InputError(
+            f"This cell needs {path.name}, which is not in {path.parent}.\n"
+            "The models and the test sentences come in handout.zip, from your instructor.\n"
+            "Put that zip beside this notebook, restart the kernel, and run the first cell.\n"
+            "If you have the kit's repository instead, copy its `data` folder into `nmtcourse`."
+        )
+    return path
 
 
 SHIPPED_MODEL = data_dir() / "en-es.safetensors"

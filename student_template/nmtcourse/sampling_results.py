@@ -44,12 +44,16 @@ def describe_differences(metric: str, scores: Scores, baseline: str) -> str:
 
 
 def describe_variety(variety: Scores, quality: Scores, baseline: str) -> str:
-    """Each setting's means, from the least variety to the most, and then its change in chrF."""
+    """Each setting's means, from the least variety to the most, and then its change in chrF.
+
+    If `baseline` is not one of the settings, the first is used.
+    """
+    baseline = baseline if baseline in quality else next(iter(quality))
     names = sorted(variety, key=lambda name: estimate(variety[name]).mean)
     lines = [f"  {'':<17}variety   chrF"]
     lines += [f"  {n:<17}{np.mean(variety[n]):6.0f}% {np.mean(quality[n]):6.1f}" for n in names]
     changes = describe_differences("chrF", {name: quality[name] for name in names}, baseline)
-    return "\n".join([*lines, "", changes])
+    return "\n".join([*lines, "", changes] if len(names) > 1 else lines)
 
 
 def _verdict(mean: float, error: float, count: int) -> str:

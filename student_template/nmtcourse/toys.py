@@ -1,5 +1,6 @@
 """Models that are small enough to understand completely, for worked examples and public checks."""
 
+from nmtcourse.errors import InputError
 from nmtcourse.probes import TableModel
 from nmtcourse.resources import data_dir
 from nmtcourse.scripts import Tokens
@@ -46,6 +47,19 @@ def farewell_model() -> TableModel:
         (SOS, NOS, VEMOS): {EOS: 0.9, PRONTO: 0.1},
     }
     return TableModel(rows, len(FAREWELLS))
+
+
+def check_children(parents: object, tokens: object, rows: int) -> None:
+    """Whether these can continue a state of `farewell_model` that has `rows` rows."""
+    if not (
+        isinstance(parents, list) and isinstance(tokens, list) and len(parents) == len(tokens) > 0
+    ):
+        raise InputError("Give two lists of the same length: one parent row for each new token.")
+    for name, values, count in (("row", parents, rows), ("token", tokens, len(FAREWELLS))):
+        if wrong := [value for value in values if value not in range(count)]:
+            raise InputError(
+                f"There is no {name} {wrong[0]!r}. They are numbered 0 to {count - 1}."
+            )
 
 
 def coin_model() -> TableModel:

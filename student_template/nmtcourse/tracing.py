@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from torch import Tensor
 
+from nmtcourse.edits import check_counts
 from nmtcourse.interface import Model, Rows, State, row_indices
 from nmtcourse.tokens import EOS, SOS, Hypothesis
 
@@ -121,6 +122,7 @@ def trace_search(
     """Run `search(model, src, **settings)`, which returns hypotheses, on `src` Long[1, S]."""
     if len(src) != 1:
         raise ValueError(f"a trace follows one sentence, but src has {len(src)} rows")
+    check_counts(**{name: settings[name] for name in settings.keys() & {"beam_size", "max_len"}})
     recorder = Recorder(model)
     result = [
         Hypothesis([int(token) for token in tokens], float(log_prob), float(score))

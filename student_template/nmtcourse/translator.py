@@ -11,8 +11,8 @@ from nmtcourse.corpora import Pair, load_phrasebook
 from nmtcourse.errors import InputError
 from nmtcourse.interface import Model
 from nmtcourse.pretrained import load_pretrained
-from nmtcourse.resources import CHOICE_FILE, Choice, data_dir
-from nmtcourse.vocab import Vocabulary
+from nmtcourse.resources import CHOICE_FILE, Choice, data_dir, present
+from nmtcourse.vocab import Vocabulary, normalize
 
 
 def load_translator(device: torch.device | str | None = None) -> tuple[Model, Vocabulary]:
@@ -25,18 +25,22 @@ def load_translator(device: torch.device | str | None = None) -> tuple[Model, Vo
 
 
 def load_test_pairs() -> list[Pair]:
-    """(source, reference) sentences that the model did not see in training."""
-    return _choice().pairs or load_phrasebook()
+    """(source, reference) sentences that the model did not see in training.
+
+    They are normalized as a model's training text is, or a right translation would not match.
+    """
+    pairs = _choice().pairs or load_phrasebook()
+    return [(normalize(source), normalize(reference)) for source, reference in pairs]
 
 
 def load_translations() -> list[str]:
     """The model's own translation of each test pair's source."""
     choice = _choice()
     if choice == Choice():
-        return (data_dir() / "phrasebook-translations.txt").read_text("utf-8").splitlines()
+        return present(data_dir() / "phrasebook-translations.txt").read_text("utf-8").splitlines()
     if not choice.translations:
         raise InputError("This handout has no stored translations. Please tell your instructor.")
-    return choice.translations
+    return list(map(normalize, choice.translations))
 
 
 def _choice() -> Choice:

@@ -10,6 +10,7 @@ from typing import Any
 from nmtcourse.checking import frontends
 from nmtcourse.checking.places import blank_function
 from nmtcourse.errors import InputError
+from nmtcourse.stopped_cells import StoppedCells
 
 MOST_THREADS = 4  # The course's models are too small to gain from more.
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
@@ -44,7 +45,8 @@ def turn_off_compilers() -> None:
 def shorten_errors() -> None:
     """An unwritten function, or an error of the course's own, gives advice and no traceback."""
     if shell := frontends.shell():
-        shell.set_custom_exc((NotImplementedError, InputError), _show_error)
+        shell.stopped_cells = getattr(shell, "stopped_cells", None) or StoppedCells(shell)
+        shell.set_custom_exc((NotImplementedError, InputError, NameError), _show_error)
 
 
 def _show_error(
@@ -54,7 +56,7 @@ def _show_error(
     trace: TracebackType,
     tb_offset: int | None = None,
 ) -> None:
-    if advice := _advice(error):
+    if advice := _advice(error) or shell.stopped_cells.advice(error):
         vars(error)["_render_traceback_"] = lambda: advice  # IPython's hook for this.
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
 

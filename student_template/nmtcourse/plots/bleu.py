@@ -18,7 +18,7 @@ def draw_precisions(attempts: Mapping[str, Sequence[tuple[int, int]]]) -> None:
         bars = panel.bar(orders, [hits / max(total, 1) for hits, total in counts], color=BLUE)
         panel.bar_label(bars, [f"{hits}/{total}" for hits, total in counts], size=9)
         panel.set(xlabel="order", ylim=(0, 1.15))
-        panel.set_title(text, size=9, style="italic")
+        panel.set_title(text, size=9, style="italic", parse_math=False)
     axes.flat[0].set_ylabel("clipped precision")
     plt.show()
 

@@ -17,14 +17,18 @@ _FILLS = {PAD: LIGHT_GREY, SOS: MARKER, EOS: MARKER}
 Cell = tuple[str, str]  # A label and its fill.
 
 
-def draw_tokens(vocab: Vocabulary, tensors: Mapping[str, Tensor]) -> None:
+def draw_tokens(vocab: Vocabulary, tensors: Mapping[str, Tensor] | Tensor) -> None:
     """Each titled Long[B, L] as a grid of words, one under the other."""
+    tensors = {"the batch": tensors} if isinstance(tensors, Tensor) else tensors
+    labels = dict(enumerate(vocab.pieces))  # Padding may have a value that is no token.
     heights = [len(ids) + 0.4 for ids in tensors.values()]
-    width = max(ids.shape[1] for ids in tensors.values())
+    width = max(3, *(ids.shape[1] for ids in tensors.values()))
     size = (0.95 * width, 0.27 * sum(heights) + 0.3 * len(heights))
     axes = panels(len(tensors), size=size, squeeze=False, height_ratios=heights)
     for panel, (title, ids) in zip(axes.flat, tensors.items(), strict=True):
-        cells = [[(vocab.pieces[i], _FILLS.get(i, WORD)) for i in row] for row in ids.tolist()]
+        cells = [
+            [(labels.get(i, str(i)), _FILLS.get(i, WORD)) for i in row] for row in ids.tolist()
+        ]
         _grid(panel, cells, f"{title}: shape {tuple(ids.shape)}", width)
     plt.show()
 

@@ -14,8 +14,9 @@ def plot_distributions(
     results: Mapping[str, Sequence[Sequence[float]]], row_names: Sequence[str]
 ) -> None:
     """A column for each setting, and a row for each row of its probabilities."""
-    size = (2.1 * len(results), 2 * len(row_names))
-    axes = panels(len(row_names), len(results), size=size, sharex=True, sharey=True, squeeze=False)
+    count = len(next(iter(results.values())))
+    size = (2.1 * len(results), 2 * count)
+    axes = panels(count, len(results), size=size, sharex=True, sharey=True, squeeze=False)
     for column, (setting, rows) in zip(axes.T, results.items(), strict=True):
         column[0].set_title(setting, fontsize="medium")
         column[-1].set_xlabel("token id")
@@ -24,7 +25,7 @@ def plot_distributions(
             panel.bar(range(len(row)), row, color=BLUE)
             panel.plot(removed, [0.04] * len(removed), "x", color=RED, label="removed")
             panel.set(xticks=range(len(row)), ylim=(0, 1.02))
-    for panel, name in zip(axes[:, 0], row_names, strict=True):
+    for panel, name in zip(axes[:, 0], row_names, strict=False):
         panel.set_ylabel(f"{name}\nprobability")
     axes[0, -1].legend(frameon=False)
     plt.show()

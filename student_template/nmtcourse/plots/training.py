@@ -24,7 +24,9 @@ def draw_token_losses(
         panel.set_xticks(range(len(tokens)), tokens, size=8, rotation=90 if sum(widths) > 20 else 0)
         panel.set_title(f"sum {sum(losses):.2f}, mean {sum(losses) / len(losses):.2f}", size=10)
         panel.margins(y=0.12)
-    for panel, source in zip(axes.flat, sources, strict=False):
+    for panel, source in zip(
+        axes.flat, [sources] if isinstance(sources, str) else sources, strict=False
+    ):
         panel.set_xlabel(source, style="italic", parse_math=False)
     axes.flat[0].set_ylabel("loss")
     plt.show()
