@@ -94,10 +94,10 @@ class Trace:
 
     def _doubts(self, pieces: Sequence[str]) -> Iterable[str]:
         """Where the result disagrees with what the model was seen to say."""
-        for tokens, row in list(self.mixed_up.items())[:_MOST_NAMED]:
+        for kept, row in list(self.mixed_up.items())[:_MOST_NAMED]:
             yield (
-                f'"{_spell(tokens, pieces)}" got the wrong state. Its last '
-                f"token needs {_state_after(tokens[:-1], pieces)}, but it got "
+                f'"{_spell(kept, pieces)}" got the wrong state. Its last '
+                f"token needs {_state_after(kept[:-1], pieces)}, but it got "
                 f"{_state_after(row[:-1], pieces)}."
             )
         if self.mixed_up:

@@ -50,6 +50,10 @@ def test_worked_example(beam_search):
     def hypothesis(tokens, probability, divisor=1.0):
         return (tokens, math.log(probability), math.log(probability) / divisor)
 
+    def tokens_are(*lists):
+        """A test of whether a result's hypotheses have these tokens, in this order."""
+        return lambda result: tuple((list(one[0]) for one in result)) == lists
+
     def is_above_zero(result):
         tokens, log_prob, _ = result[0]
         return len(tokens) > 0 and log_prob > 0
@@ -57,7 +61,7 @@ def test_worked_example(beam_search):
     def form_hints():
         return [when(lambda result: len(result[0]) != 3 or len(result[0][0]) == 0, 'Each item of a beam must be a Hypothesis(tokens, log_prob, score).'), when(lambda result: result[0][0][0] != SOS, 'The tokens must start with SOS, which is 2.'), when(is_above_zero, 'A log-probability is never above 0.'), when(lambda result: len(result[0][0]) > 0 and result[0][2] < result[-1][2], 'The hypothesis with the highest score must come first.')]
     with rule("With alpha=0, the three hypotheses of the lesson's example are ranked by log-probability."):
-        call(beam_search, farewell_model(), torch.tensor(SOURCE), max_len=3, alpha=0.0).returns([hypothesis(*ADIOS), hypothesis(*NOS_VEMOS), hypothesis(*HASTA_LUEGO)], hint=[*form_hints(), when(lambda result: len({tuple(one[0]) for one in result}) < len(result), 'The same hypothesis is in your result more than once.'), 'trace_search, in section 4, draws what your search did.'])
+        call(beam_search, farewell_model(), torch.tensor(SOURCE), max_len=3, alpha=0.0).returns([hypothesis(*ADIOS), hypothesis(*NOS_VEMOS), hypothesis(*HASTA_LUEGO)], hint=[*form_hints(), when(lambda result: len({tuple(one[0]) for one in result}) < len(result), 'The same hypothesis is in your result more than once.'), when(lambda result: math.isclose(result[1][1], math.log(0.28), abs_tol=0.0001) and tokens_are(ADIOS[0], NOS_VEMOS[0], HASTA_LUEGO[0])(result), "EOS after [2, 6, 10] has a probability of 0.9, and you used 1. Does each token get its own parent's state? trace_search, in section 4, shows that."), 'trace_search, in section 4, draws what your search did.'])
 
 @test_case(points=None, hidden=False)
 def test_penalty_ranks_the_pool(beam_search):
@@ -90,15 +94,19 @@ def test_live_hypotheses_join_the_pool(beam_search):
     import math
     import torch
     from nmtcourse import EOS, SOS, UNK
-    from nmtcourse.checks import call
+    from nmtcourse.checks import call, when
     from nmtcourse.toys import farewell_model
     SOURCE = [[UNK, EOS]]
     ADIOS = ([SOS, 4, EOS], 0.32)
 
     def hypothesis(tokens, probability, divisor=1.0):
         return (tokens, math.log(probability), math.log(probability) / divisor)
+
+    def tokens_are(*lists):
+        """A test of whether a result's hypotheses have these tokens, in this order."""
+        return lambda result: tuple((list(one[0]) for one in result)) == lists
     with rule('After max_len steps, the live hypotheses are ranked too. No EOS is added to them.'):
-        call(beam_search, farewell_model(), torch.tensor(SOURCE), max_len=2, alpha=0.0).returns([hypothesis(*ADIOS), hypothesis([SOS, 6, 10], 0.28), hypothesis([SOS, 5, 7], 0.2)])
+        call(beam_search, farewell_model(), torch.tensor(SOURCE), max_len=2, alpha=0.0).returns([hypothesis(*ADIOS), hypothesis([SOS, 6, 10], 0.28), hypothesis([SOS, 5, 7], 0.2)], hint=when(tokens_are(ADIOS[0]), 'Only the finished hypothesis is in your result. Two more were live after step 2.'))
 
 @test_case(points=None, hidden=False)
 def test_default_penalty(beam_search):

@@ -49,10 +49,14 @@ def test_limit_and_default_penalty(batched_beam_search):
 
     def beam(*entries):
         return [hypothesis(*entry) for entry in entries]
+
+    def tokens_are(*lists):
+        """A test of whether a result's hypotheses have these tokens, in this order."""
+        return lambda result: tuple((list(one[0]) for one in result[0])) == lists
     with rule("After max_len steps, live hypotheses are ranked too. The default is 'gnmt', alpha=0.6."):
         gnmt = (8 / 6) ** 0.6
         best = beam(([SOS, 4, EOS], 0.32, gnmt), ([SOS, 6, 10], 0.28, gnmt), ([SOS, 5, 7], 0.2, gnmt))
-        call(batched_beam_search, farewell_model(), torch.tensor(TWO_ROWS), max_len=2).returns([best, best], hint=when(lambda result: any((len(one[0]) > 3 for one in result[0])), 'A result has at most max_len tokens after SOS.'))
+        call(batched_beam_search, farewell_model(), torch.tensor(TWO_ROWS), max_len=2).returns([best, best], hint=[when(lambda result: any((len(one[0]) > 3 for one in result[0])), 'A result has at most max_len tokens after SOS.'), when(tokens_are([SOS, 4, EOS]), 'Only the finished hypothesis is in your result. Two more were live after step 2.')])
 
 @test_case(points=None, hidden=False)
 def test_rows_are_independent(batched_beam_search):
