@@ -2,7 +2,6 @@
 
 import pytest
 from lxml import html
-from nmtkit.staff.similarity.shading import shared_lines
 
 from extraction_support import notebook
 from handmarks_support import read_csv, save
@@ -11,6 +10,7 @@ from nmtkit.course import Course
 from nmtkit.staff.similarity.fingerprints import fingerprints
 from nmtkit.staff.similarity.output import what_is_usual
 from nmtkit.staff.similarity.ranking import ranked_pairs
+from nmtkit.staff.similarity.shading import shared_lines
 from nmtkit.staff.similarity.sources import Source, kit_sources
 from nmtsamples.disguises import disguised
 from reports_support import GOES_ON, GREEDY, mistaken, result

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from nmtkit.authoring.handout.lesson import master_notebook
     from nmtkit.classroom.console import output_console
     from nmtkit.classroom.folder import assignment_of
     from nmtkit.files import write_atomically
@@ -44,7 +45,8 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"--earlier {path} is this class itself.")
         others += sources.earlier_sources(path, assignment)
 
-    ignored = sources.template_passages(assignment)
+    cells = master_notebook(assignment).cells
+    ignored = sources.template_passages(cell.source for cell in cells if cell.cell_type == "code")
     pairs = ranked_pairs(students, others, ignored)
     table, page = out / output.SIMILAR_TABLE, out / output.SIMILAR_PAGE
     write_atomically(table, output.similar_csv(pairs))

@@ -1,12 +1,11 @@
 """The code that is compared, and the code that the template gave to everyone."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from nmtcourse.errors import InputError
-from nmtkit.authoring.handout.lesson import master_notebook
 from nmtkit.classroom.folder import GRADES, ResultsFolder
 from nmtkit.course import Assignment
 from nmtkit.feedback.review import line_at
@@ -103,8 +102,7 @@ def _handed_in(path: Path, assignment: Assignment) -> Iterator[Source]:
                 continue
 
 
-def template_passages(assignment: Assignment) -> frozenset[int]:
+def template_passages(code_cells: Iterable[str]) -> frozenset[int]:
     """Of the notebook's own code cells. A stub has none: signatures are never compared."""
-    cells = [cell.source for cell in master_notebook(assignment).cells if cell.cell_type == "code"]
-    given = (source for source in cells if "# BEGIN SOLUTION" not in source)
+    given = (source for source in code_cells if "# BEGIN SOLUTION" not in source)
     return frozenset(passage for source in given for passage in fingerprints(source).places)
