@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
 
-.PHONY: install demo test test-slow lint audit bench wheel-check
+.PHONY: install demo test test-slow test-all lint audit bench wheel-check
 
 install: .venv/installed
 
@@ -9,17 +10,20 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	@# pip would compile on one core. Some packages ship files that are not meant to compile.
-	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
+	$(BIN)/python -m compileall -qq -j 0 -x '/site-packages/.*/(tests?|models)/' .venv/lib || true
 	touch $@
 
 demo: install
 	$(BIN)/python demo/run.py
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m slow
+	$(PYTEST) -m slow
+
+test-all: install
+	$(PYTEST) --durations 20
 
 lint: install
 	$(BIN)/ruff check .
@@ -36,5 +40,5 @@ bench: install
 	$(BIN)/python benchmarks/marking_by_hand.py
 	$(BIN)/python benchmarks/marking.py
 
-wheel-check: install
+wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-install

@@ -1,6 +1,6 @@
 import os
 import shutil
-import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -10,11 +10,21 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """One thread for each test process, and one fresh cache that all of them share."""
+    """One thread for each test process, and one cache for all processes and runs.
+
+    An answer key is kept under a hash of all that it depends on, so an old one is never used.
+    """
     os.environ["OMP_NUM_THREADS"] = "1"
-    if not hasattr(config, "workerinput"):
-        cache = os.environ["NMTKIT_CACHE"] = tempfile.mkdtemp(prefix="nmtkit-test-cache-")
-        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    os.environ["NMTKIT_CACHE"] = str(Path(__file__).parents[1] / ".tests_cache")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A file's tests share its fixtures, so one process takes them. Slow ones go to any."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            if not item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
 
 
 @pytest.fixture(scope="module")

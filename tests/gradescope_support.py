@@ -10,6 +10,8 @@ import venv
 import zipfile
 from pathlib import Path
 
+from nmtkit.checks.key import key_folder
+
 
 def unpack(bundle, folder):
     """Unpack a bundle into `folder`/autograder, as building the image does; return that root."""
@@ -27,6 +29,13 @@ def _borrow_packages(folder):
     packages = sysconfig.get_path("purelib", vars={"base": str(folder)})
     folders = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
     Path(packages, "borrowed.pth").write_text("\n".join(folders))
+
+
+def borrow_answer_key(root, assignment):
+    """What the tests have worked out already stands in for what setup.sh does."""
+    if (key := key_folder(assignment, "cpu")).is_dir():
+        unfinished = shutil.ignore_patterns("*.part", "*.lock")
+        shutil.copytree(key, root / "answer_key/answers" / key.name, ignore=unfinished)
 
 
 def submit(root, *paths):

@@ -3,7 +3,6 @@ import pytest
 from grading_support import COURSE, copy_course, rewrite
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.report import Audit
-from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.cli import main
 from nmtkit.course.catalogue import read_catalogue, read_mistakes
 from slow_support import slow_except
@@ -11,19 +10,17 @@ from slow_support import slow_except
 NAMES = [assignment.name for assignment in COURSE.assignments]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_every_right_solution_gets_full_marks(name):
+@pytest.mark.parametrize("name", slow_except({"bleu"}, NAMES))
+def test_the_quick_audit_passes_and_every_right_solution_gets_full_marks(name):
     assignment = COURSE.assignment(name)
+    journal = Journal(assignment)
+    assert list(map(str, Audit(assignment, journal, quick=True).try_seed(0))) == []
+
     paths = assignment.reference, *assignment.frozen, *assignment.alternatives
     sources = list({path.read_text("utf-8") for path in paths})
     assert len(sources) >= 5
-    assert {result.score for result in grade_sources(assignment, sources)} == {100}
-
-
-@pytest.mark.parametrize("name", slow_except({"bleu"}, NAMES))
-def test_the_quick_audit_passes(name):
-    assignment = COURSE.assignment(name)
-    assert list(map(str, Audit(assignment, Journal(assignment), quick=True).try_seed(0))) == []
+    results = journal.graded(sources, COURSE.settings.seed)  # The audit has just graded them.
+    assert {result.score for result in results} == {100}
 
 
 def test_a_tolerance_in_greedy_costs_only_the_check_on_near_ties():
@@ -38,6 +35,7 @@ def test_every_entry_edits_a_frozen_solution(name):
     assignment = COURSE.assignment(name)
     catalogue = read_catalogue(assignment)
     assert catalogue.set_aside == {}
+    assert {mistake.function for mistake in catalogue.mistakes} == set(assignment.functions)
     frozen = {path.read_text("utf-8") for path in assignment.frozen}
     assert {mistake.solution for mistake in catalogue.mistakes} == frozen
 

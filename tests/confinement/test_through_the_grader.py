@@ -13,8 +13,7 @@ import pytest
 
 from confinement_support import is_alive, soon
 from grading_support import with_limits
-from nmtkit.checks.key import _read
-from nmtkit.files import cache_dir
+from nmtkit.checks.key import _read, key_folder
 from nmtkit.grading.pool import grade_all, prepare
 from nmtkit.intake import single_submission
 from nmtkit.results.result import Status
@@ -111,7 +110,7 @@ def search_for(*secrets):
 
 def real_secrets():
     seed = PADDING.course.settings.seed
-    key = max(cache_dir().glob("answers/padding-*/pad_sequences-*.msgpack"), key=os.path.getmtime)
+    key = max(key_folder(PADDING, "cpu").glob("pad_sequences-*.msgpack"), key=os.path.getsize)
     answers, _ = _read(key, list[list[tuple[Case, Outcome]]])
     answer = max((msgspec.msgpack.encode(outcome.value) for _, outcome in answers), key=len)
     sources = PADDING.reference, PADDING.hidden_tests

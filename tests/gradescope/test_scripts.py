@@ -10,11 +10,10 @@ import time
 import pytest
 
 from confinement_support import launcher, open_folder, write
-from gradescope_support import run_autograder, unpack
+from gradescope_support import borrow_answer_key, run_autograder, unpack
 from nmtkit.authoring.bundle import write_bundle
 from nmtkit.cli import main
 from nmtkit.course import Course
-from nmtkit.files import cache_dir
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
@@ -27,9 +26,7 @@ def root():
     with open_folder() as folder:
         write_bundle(PADDING, folder / "padding.zip")
         root = unpack(folder / "padding.zip", folder)
-        for answers in cache_dir().glob("answers/padding-*"):  # Only to save time.
-            unfinished = shutil.ignore_patterns("*.part", "*.lock")
-            shutil.copytree(answers, root / "answer_key/answers" / answers.name, ignore=unfinished)
+        borrow_answer_key(root, PADDING)
         yield root
 
 

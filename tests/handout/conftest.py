@@ -1,6 +1,8 @@
+import os
 import zipfile
 
 import pytest
+from filelock import FileLock
 
 from handout_support import COURSE
 from nmtkit.cli import main
@@ -8,9 +10,13 @@ from nmtkit.cli import main
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """The folder that `nmtkit build` wrote."""
-    out = tmp_path_factory.mktemp("built")
-    assert main(["build", "--out", str(out), "--course", str(COURSE.assignments_dir.parent)]) == 0
+    """The folder that `nmtkit build` wrote, once for all the processes of a run."""
+    own = tmp_path_factory.getbasetemp()
+    out = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "built"
+    with FileLock(out.with_suffix(".lock")):
+        if not out.exists():
+            course = COURSE.assignments_dir.parent
+            assert main(["build", "--out", str(out), "--course", str(course)]) == 0
     return out
 
 

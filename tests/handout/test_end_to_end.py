@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
-from gradescope_support import run_autograder, unpack
+from gradescope_support import borrow_answer_key, run_autograder, unpack
 from handout_support import COURSE, NAMES, TEMPLATE
 from nmtcourse.checking.selfcheck import PASSED
 from nmtkit.authoring.handout.filling import solve
@@ -63,6 +63,7 @@ def test_a_solved_notebook_runs_and_earns_everything(name, built, handout, tmp_p
 
     (export,) = folder.glob("práctica*.zip")
     root = unpack(built / "gradescope" / f"{name}.zip", tmp_path)
+    borrow_answer_key(root, assignment)
     assert run_autograder(root, export)["score"] == 100
     blank = run_autograder(root, TEMPLATE / assignment.notebook_name)
     assert blank["score"] == 0

@@ -39,13 +39,18 @@ class Answers:
 _StoredAnswers = list[list[tuple[Case, Outcome]]]  # The scoring ones, then the showable ones.
 
 
+def key_folder(assignment: Assignment, device: str) -> Path:
+    seed = str(assignment.course.settings.seed)
+    name = f"{assignment.name}-{digest(cases_fingerprint(assignment, device), seed)}"
+    return cache_dir() / "answers" / name
+
+
 class AnswerKey:
     """Worked out when first needed, and kept on disk under a hash of all that it depends on."""
 
     def __init__(self, assignment: Assignment, context: RunContext) -> None:
         self._seed = assignment.course.settings.seed
-        fingerprint = digest(cases_fingerprint(assignment, context.device), str(self._seed))
-        self._folder = cache_dir() / "answers" / f"{assignment.name}-{fingerprint}"
+        self._folder = key_folder(assignment, context.device)
         reference = extract_file(assignment.reference, assignment.functions)
         self.reference = Runner(context, reference, for_feedback=True)
         self.signatures = Signatures(assignment.reference.read_text("utf-8-sig"))
