@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from nmtkit.checks.cases import Family
+from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.runs import Run
 from nmtkit.sandbox.runner import Runner
-
-if TYPE_CHECKING:  # The key imports this package.
-    from nmtkit.checks.key import AnswerKey
 
 
 @dataclass
@@ -17,7 +14,7 @@ class Attempt:
     """Keeps every run, so that checks share them and no case is run twice."""
 
     runner: Runner
-    key: "AnswerKey"
+    key: AnswerKey
     patch: str = ""  # See `Calls`.
     needs_right_values: bool = True  # If not, `always` judges whatever the calls returned.
     runs: dict[str, dict[Family, list[Run]]] = field(default_factory=dict)
