@@ -93,6 +93,12 @@ def test_a_killed_upgrade_that_is_run_again_ends_as_if_it_had_not_been(behind, t
     assert step > 10
 
 
+def test_a_course_whose_kit_line_was_deleted_is_known_by_its_originals(behind, capsys):
+    edit(behind / SETTINGS, 'kit = "0.2.0"', "")
+    main(["upgrade", "--course", str(behind)])
+    assert "from nmtkit 0.2.0 to" in capsys.readouterr().out
+
+
 def test_an_edit_after_the_kill_is_kept(behind):
     command = ["upgrade", "--course", str(behind)]
     assert killed_at(8, command)

@@ -70,7 +70,7 @@ def _own_course(given: Path | None) -> Path:
 
 def _upgradable_release(files: Files, root: Path) -> str:
     refuse_conflicts_in(files)
-    release = release_of(files[SETTINGS], root / SETTINGS)
+    release = release_of(files, root)
     if release_numbers(release) > release_numbers(__version__):
         raise InputError(
             f"The course is from nmtkit {release}, and this is the older {__version__}. Install "

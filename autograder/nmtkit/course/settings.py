@@ -113,8 +113,8 @@ def read_settings(path: Path) -> Settings:
         )
     if "kit" not in table:
         raise InputError(
-            f"{path} has no `kit` line, so the course is from nmtkit 0.1. Run `nmtkit upgrade` in "
-            f'its folder first. If the course is new, add kit = "{__version__}" at the top instead.'
+            f"{path} has no `kit` line, as in a course from nmtkit 0.1. Run `nmtkit upgrade` in "
+            f'its folder first. If you wrote it yourself, add kit = "{__version__}" at the top.'
         )
     if migrations.needs_migration(str(table["kit"])):
         migrations.migrate_settings(table)

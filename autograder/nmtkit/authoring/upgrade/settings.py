@@ -1,5 +1,6 @@
 """What an upgrade changes in course.toml: the release, and new assignments. No setting moves."""
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -8,14 +9,19 @@ import tomlkit
 from nmtcourse.errors import InputError
 from nmtkit import __version__
 from nmtkit.authoring.upgrade.merging import plain, with_line_ends_of
+from nmtkit.authoring.upgrade.originals import SETTINGS, original_path
+from nmtkit.course.migrations import release_numbers
+from nmtkit.zips import Files
 
 
-def release_of(settings: bytes, path: Path) -> str:
-    """Release 0.1.0 did not record itself."""
+def release_of(files: Files, root: Path) -> str:
+    """If `kit` is missing, the course's newest originals say. Release 0.1.0 wrote neither."""
+    found = (re.fullmatch(original_path(r"(\d[\w.+]*)"), path) for path in files)
+    newest = max((match[1] for match in found if match), key=release_numbers, default="0.1.0")
     try:
-        return str(msgspec.toml.decode(plain(settings)).get("kit", "0.1.0"))
+        return str(msgspec.toml.decode(plain(files[SETTINGS])).get("kit", newest))
     except (UnicodeDecodeError, msgspec.DecodeError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
+        raise InputError(f"{root / SETTINGS} cannot be read: {error}") from error
 
 
 def assignment_names(settings: bytes) -> list[str]:
