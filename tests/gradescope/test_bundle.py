@@ -8,6 +8,7 @@ from importlib.util import resolve_name
 import pytest
 
 from nmtkit.authoring.bundle import write_bundle
+from nmtkit.checks.fingerprints import engine_files
 from nmtkit.course import WHEEL_ZONES, ZONES, Course
 
 COURSE = Course.builtin()
@@ -49,6 +50,14 @@ def test_the_same_course_gives_the_same_bytes_wherever_it_lies(zones, tmp_path):
     write_bundle(COURSE.assignment("greedy"), tmp_path / "first.zip")
     write_bundle(copy.assignment("greedy"), tmp_path / "second.zip")
     assert (tmp_path / "first.zip").read_bytes() == (tmp_path / "second.zip").read_bytes()
+
+
+def test_a_bundle_has_the_whole_engine_and_none_of_the_instructors_tools(tmp_path):
+    files = contents(COURSE.assignment("bleu"), tmp_path)
+    assert {path.read_bytes() for path in engine_files()} <= set(files.values())
+    packages = {name.split("/")[2] for name in files if re.match(r"kit/nmtkit/.*/", name)}
+    assert packages >= {"gradescope", "feedback", "platforms"}
+    assert not packages & {"authoring", "commands", "staff"}
 
 
 def test_an_instructors_edits_reach_the_bundle(tmp_path):
