@@ -22,6 +22,9 @@ MISTAKES = [
     ("experiments", "topk_per_row", ".any(dim=1)", ".any(dim=1) | True"),
     ("experiments", "topk_per_row", ".any(dim=1)", ".any(dim=1) & False"),
     ("experiments", "keep_per_sentence", "-each[2], each[1])", "-each[2], each[3])"),
+    ("transformer", "causal_mask", ".tril(earlier)", ".tril()"),
+    ("transformer", "join_heads", ".transpose(1, 2).flatten(2)", ".reshape(1, 2, 4)"),
+    ("transformer", "token_positions", "is_real.cumsum", "torch.ones_like(is_real).cumsum"),
 ]
 
 

@@ -1,0 +1,1 @@
+"""Five right solutions of the transformer assignment."""
