@@ -1,13 +1,10 @@
 """Check what you type into a lesson's cells, and say what a result would otherwise hide."""
 
 import math
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
-
-from tqdm import tqdm
 
 from nmtcourse.checking import frontends
 from nmtcourse.corpora import Pair
@@ -30,7 +27,7 @@ def print_note(text: str) -> None:
     said = _notes_of(shell.execution_count) if shell else set()
     if text not in said and len(said) < _MOST_NOTES:
         said.add(text)
-        tqdm.write(f"Note: {text}", file=sys.stdout)
+        print(f"\rNote: {text}")  # Over a progress bar, which is then drawn again below.
 
 
 def check_counts(**settings: object) -> None:

@@ -5,9 +5,11 @@ import pytest
 import torch
 
 from handout_support import COURSE, NAMES, as_notebook, public_results
+from nmtcourse.checking.exercise import run_public_checks
+from nmtcourse.checking.problems import most_useful_first
 from nmtcourse.checks import same
 from nmtkit.authoring.handout.filling import answer_cells
-from nmtkit.authoring.handout.notebooks import blank_notebook
+from nmtkit.authoring.handout.notebooks import blank_notebook, student_version
 
 RIGHT = [
     pytest.param(assignment, path, id=f"{assignment.name}-{path.stem}")
@@ -82,6 +84,20 @@ def test_every_check_tells_a_stub_that_it_is_not_started(name, monkeypatch):
 def test_a_slip_is_explained(name, old, new, told, monkeypatch):
     messages = failures(name, changed(name, old, new), monkeypatch)
     assert any(told in message for message in messages), messages
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "told"),
+    [
+        ("beam_search", "in finished + live", "in finished", "Only the finished hypothesis"),
+        ("experiments", "log_prob in live:", "log_prob in []:", "Only the finished hypothesis"),
+    ],
+)
+def test_the_first_failure_is_about_the_slip(name, old, new, told, monkeypatch):
+    names = as_notebook(changed(name, old, new), monkeypatch)
+    found = run_public_checks(student_version(COURSE.assignment(name)).tests, names)
+    graded = [failure for failure in found if failure.exercise.endswith("beam_search")]
+    assert told in str(most_useful_first(graded)[0])
 
 
 def test_a_name_that_is_missing_or_reused_is_explained(monkeypatch):

@@ -201,7 +201,11 @@ def test_a_model_of_many_languages_writes_the_chosen_one(multilingual, tmp_path)
     )
     expected = generated(folder, tokenizer, **setting)
 
-    assert decoded(*load_pretrained(folder, languages=(source, target))) == expected
+    model, vocab = load_pretrained(folder, languages=(source, target))
+    assert decoded(model, vocab) == expected
+    for part in (model.inner, vocab.tokenizer):
+        part.save_pretrained(tmp_path / "chosen")
+    assert decoded(*load_pretrained(tmp_path / "chosen")) == expected
     model, vocab = load_pretrained(with_settings(folder, tmp_path, **setting))
     assert decoded(model, vocab) == expected
     batch = text_batch(PAIRS[:1], vocab)
