@@ -17,7 +17,7 @@ from nmtkit.authoring.handout import contents, notebooks
 from nmtkit.authoring.handout.filling import answer_cells
 from nmtkit.authoring.handout.lesson import UNANSWERED
 from nmtkit.authoring.handout.markup import notebooks_used
-from nmtkit.authoring.handout.source import Module, names_bound
+from nmtkit.authoring.handout.source import AuthoredModule, names_bound
 from nmtkit.cli import main
 from nmtkit.course.questions import read_questions
 
@@ -87,7 +87,7 @@ def test_a_stub_is_a_signature_a_docstring_and_a_raise(name, handout):
     assignment = COURSE.assignment(name)
     notebook = nbformat.reads(handout[assignment.notebook_name], 4)
     nbformat.validate(notebook)
-    cells, reference = answer_cells(notebook), Module.read(assignment.reference).definitions
+    cells, reference = answer_cells(notebook), AuthoredModule.read(assignment.reference).definitions
     assert set(cells) == set(assignment.functions)
     for graded, cell in cells.items():
         originals = {function.name: function for function in functions_in([reference[graded]])}
@@ -102,7 +102,7 @@ def test_a_stub_is_a_signature_a_docstring_and_a_raise(name, handout):
 @pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_no_solution_is_in_the_handout(path, texts):
     """Not two lines in a row of any function's body, nor a private helper's name."""
-    module = Module.read(path)
+    module = AuthoredModule.read(path)
     for function in functions_in(module.statements):
         start = function.body[0].end_lineno if ast.get_docstring(function) else function.lineno
         lines = [line for line in module.lines[start : function.end_lineno] if line.strip()]
@@ -121,7 +121,7 @@ def test_no_solution_is_in_the_handout(path, texts):
 @pytest.mark.parametrize("name", NAMES)
 def test_no_hidden_check_or_rubric_is_in_the_handout(name, texts):
     assignment = COURSE.assignment(name)
-    hidden = Module.read(assignment.hidden_tests)
+    hidden = AuthoredModule.read(assignment.hidden_tests)
     secrets = [hidden.text_of(function.body[1:]) for function in hidden.functions.values()]
     secrets = [text for text in secrets if len(text.split()) > 2]  # Not a bare `return None`.
     questions = read_questions(assignment)

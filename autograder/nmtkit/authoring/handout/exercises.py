@@ -9,8 +9,8 @@ from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.public_checks import public_check_cells
 from nmtkit.authoring.handout.source import (
     IMPORTS,
+    AuthoredModule,
     Definition,
-    Module,
     names_bound,
     names_read,
     narrowed,
@@ -31,7 +31,7 @@ _MARKED_UP = """\
 @dataclass(frozen=True)
 class Exercise:
     path: Path
-    module: Module
+    module: AuthoredModule
     definition: Definition
     checks: list[str]  # Each is one cell of Otter's tests.
 
@@ -56,7 +56,7 @@ def read_exercises(assignment: Assignment, warmups: list[str]) -> dict[str, Exer
         raise InputError(f"{both[0]} has points, so it cannot be a warm-up in {assignment.lesson}.")
     paths = dict.fromkeys(assignment.functions, assignment.reference)
     paths |= dict.fromkeys(warmups, assignment.warmups)
-    modules = {path: Module.read(path) for path in dict.fromkeys(paths.values())}
+    modules = {path: AuthoredModule.read(path) for path in dict.fromkeys(paths.values())}
     for name, path in paths.items():
         if name not in modules[path].definitions:
             raise InputError(f"{path} does not define {name}.")

@@ -6,7 +6,7 @@ from nbformat import NotebookNode
 
 from nmtkit.authoring.handout.lesson import ANSWER_TAG, WARMUP_TAG
 from nmtkit.authoring.handout.notebooks import blank_notebook
-from nmtkit.authoring.handout.source import Module, names_bound, names_read, read_text
+from nmtkit.authoring.handout.source import AuthoredModule, names_bound, names_read, read_text
 from nmtkit.course import Assignment
 
 
@@ -36,28 +36,28 @@ def answer_cells(notebook: NotebookNode, warmups: bool = False) -> dict[str, Not
         for cell in notebook.cells
         if cell.cell_type == "code" and ANSWER_TAG in cell.metadata.get("tags", [])
         if (WARMUP_TAG in cell.metadata.tags) == warmups
-        for name in Module.parse(cell.source, "A stub").definitions
+        for name in AuthoredModule.parse(cell.source, "A stub").definitions
     }
 
 
 def fill(notebook: NotebookNode, source: str) -> None:
     """Replace the graded stubs that `source` defines; the others stay."""
-    _fill_cells(answer_cells(notebook), Module.parse(source, "The solution"))
+    _fill_cells(answer_cells(notebook), AuthoredModule.parse(source, "The solution"))
 
 
 def fill_warmups(notebook: NotebookNode, assignment: Assignment) -> None:
     """A warm-up that imports a graded function gets the notebook's own, as a student's would."""
     if cells := answer_cells(notebook, warmups=True):
-        module = Module.read(assignment.warmups)
+        module = AuthoredModule.read(assignment.warmups)
         kept = [node for node in module.statements if not _imports_a_solution(node)]
-        _fill_cells(cells, Module(module.lines, kept))
+        _fill_cells(cells, AuthoredModule(module.lines, kept))
 
 
 def _imports_a_solution(node: ast.stmt) -> bool:
     return isinstance(node, ast.ImportFrom) and (node.module or "").startswith("nmtsolutions")
 
 
-def _fill_cells(cells: dict[str, NotebookNode], module: Module) -> None:
+def _fill_cells(cells: dict[str, NotebookNode], module: AuthoredModule) -> None:
     """Imports, helpers and constants go above the first answer, so that every check finds them.
 
     Those that can only run once an answer exists go below the answer that they need.

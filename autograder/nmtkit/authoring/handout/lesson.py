@@ -15,7 +15,7 @@ from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.exercises import Exercise, read_exercises, signature_imports
 from nmtkit.authoring.handout.links import resolve_links
 from nmtkit.authoring.handout.markup import lesson_text
-from nmtkit.authoring.handout.source import Module, names_bound
+from nmtkit.authoring.handout.source import AuthoredModule, names_bound
 from nmtkit.authoring.handout.texts import render
 from nmtkit.course import Assignment
 from nmtkit.course.questions import read_questions
@@ -132,7 +132,7 @@ def _names_from_first_cell(assignment: Assignment, parts: list[NotebookNode | st
             break
         if part.cell_type == "code":
             origin = f"The first code cell of {assignment.lesson}"
-            statements = Module.parse(part.source, origin).statements
+            statements = AuthoredModule.parse(part.source, origin).statements
             return set().union(*map(names_bound, statements))
     return set()
 

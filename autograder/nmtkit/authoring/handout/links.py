@@ -17,7 +17,7 @@ from nbformat import NotebookNode
 import nmtcourse
 from nmtcourse.errors import InputError
 from nmtcourse.resources import data_dir
-from nmtkit.authoring.handout.source import Module
+from nmtkit.authoring.handout.source import AuthoredModule
 from nmtkit.course import FILES, LIBRARY, Assignment
 from nmtkit.zips import visible_files
 
@@ -120,7 +120,7 @@ def _check_code(source: str, shipped: set[str], assignment: Assignment) -> None:
         for folder in (assignment.lesson_dir, assignment.course.assignments_dir)
         for path in visible_files(folder)
     }
-    for statement in Module.parse(python, origin).statements:
+    for statement in AuthoredModule.parse(python, origin).statements:
         for name in _named_files(statement):
             is_wanted = name in beside or re.fullmatch(rf"({FILES}|{LIBRARY})/[^*?{{%]+\.\w+", name)
             is_package = name.endswith(".py") and name.removesuffix(".py") in shipped

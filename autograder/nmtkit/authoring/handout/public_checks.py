@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nmtcourse.errors import InputError
-from nmtkit.authoring.handout.source import Module
+from nmtkit.authoring.handout.source import AuthoredModule
 from nmtkit.course import Assignment
 
 _CHECK = """\
@@ -23,7 +23,7 @@ def public_check_cells(assignment: Assignment, warmups: list[str]) -> dict[str, 
     checks: dict[str, list[str]] = {name: [] for name in [*assignment.functions, *warmups]}
     optional = assignment.lesson_dir / WARMUP_CHECKS_FILE
     for path in [assignment.public_checks, *filter(Path.exists, [optional])]:
-        module = Module.read(path)
+        module = AuthoredModule.read(path)
         for test in module.functions.values():
             if test.name.startswith("test_"):
                 parameters = _parameters(test, path, assignment.functions, warmups)
@@ -55,7 +55,7 @@ def _parameters(
     return parameters
 
 
-def _standalone(test: ast.FunctionDef, parameters: list[str], module: Module) -> str:
+def _standalone(test: ast.FunctionDef, parameters: list[str], module: AuthoredModule) -> str:
     """The check with its imports and helpers inside it, as Otter keeps nothing around it."""
     frame = _CHECK.format(
         name=test.name,
@@ -63,7 +63,7 @@ def _standalone(test: ast.FunctionDef, parameters: list[str], module: Module) ->
         keywords=", ".join(f"{name}={name}" for name in parameters),
         rule=" ".join((ast.get_docstring(test) or "").split()),
     )
-    function = Module.parse(frame, test.name).functions[test.name]
+    function = AuthoredModule.parse(frame, test.name).functions[test.name]
     guard = function.body.pop()
     assert isinstance(guard, ast.With)
     guard.body = test.body[1:]

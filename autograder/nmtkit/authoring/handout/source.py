@@ -58,14 +58,14 @@ def narrowed(node: ast.stmt, names: set[str]) -> ast.stmt:
 
 
 @dataclass(frozen=True)
-class Module:
+class AuthoredModule:
     """Python text with its statements, less its docstring."""
 
     lines: list[str]
     statements: list[ast.stmt]
 
     @classmethod
-    def parse(cls, text: str, origin: object) -> "Module":
+    def parse(cls, text: str, origin: object) -> "AuthoredModule":
         try:
             tree = ast.parse(text)
         except (SyntaxError, ValueError) as error:
@@ -74,7 +74,7 @@ class Module:
         return cls(text.split("\n"), tree.body[has_docstring:])
 
     @classmethod
-    def read(cls, path: Path) -> "Module":
+    def read(cls, path: Path) -> "AuthoredModule":
         return cls.parse(read_text(path), path)
 
     @property

@@ -5,13 +5,13 @@ import copy
 from pathlib import Path
 
 from nmtcourse.errors import InputError
-from nmtkit.authoring.handout.source import Definition, Module
+from nmtkit.authoring.handout.source import AuthoredModule, Definition
 
 # These change how a method is called. Any other decorator is part of the solution.
 _SHOWN_DECORATORS = ("property", "staticmethod", "classmethod")
 
 
-def stub_text(definition: Definition, module: Module, path: Path) -> str:
+def stub_text(definition: Definition, module: AuthoredModule, path: Path) -> str:
     """A class keeps its methods, except those with a private name such as `_helper`."""
     docstring, *body = definition.body
     if not ast.get_docstring(definition) or not body or body[0].lineno == docstring.end_lineno:
@@ -32,7 +32,7 @@ def _is_public(name: str) -> bool:
     return not name.startswith("_") or name.endswith("__")
 
 
-def _function_stub(function: ast.FunctionDef, module: Module) -> str:
+def _function_stub(function: ast.FunctionDef, module: AuthoredModule) -> str:
     indent = _indent(function, module)
     decorators = [ast.unparse(node) for node in function.decorator_list]
     shown = [f"{indent}@{name}" for name in decorators if name in _SHOWN_DECORATORS]
@@ -41,7 +41,7 @@ def _function_stub(function: ast.FunctionDef, module: Module) -> str:
     return "\n".join([*shown, _head(function, module), f"{inner}raise NotImplementedError"])
 
 
-def _head(definition: Definition, module: Module) -> str:
+def _head(definition: Definition, module: AuthoredModule) -> str:
     """The signature and the docstring, as their author wrote them."""
     if ast.get_docstring(definition) is not None:
         return "\n".join(module.lines[definition.lineno - 1 : definition.body[0].end_lineno])
@@ -51,5 +51,5 @@ def _head(definition: Definition, module: Module) -> str:
     return _indent(definition, module) + ast.unparse(bare)
 
 
-def _indent(node: ast.stmt, module: Module) -> str:
+def _indent(node: ast.stmt, module: AuthoredModule) -> str:
     return module.lines[node.lineno - 1][: node.col_offset]

@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import shorten
 
 from nmtkit.authoring.handout.public_checks import WARMUP_CHECKS_FILE
-from nmtkit.authoring.handout.source import Module, read_text
+from nmtkit.authoring.handout.source import AuthoredModule, read_text
 from nmtkit.authoring.rules.changes import Change, HiddenCheck
 from nmtkit.authoring.rules.passages import Passage, passages, passages_about, place
 from nmtkit.checks.dependencies import used_files
@@ -95,7 +95,7 @@ def _statements(assignment: Assignment, function: str, change: Change) -> Iterat
 def _definitions(assignment: Assignment, paths: Iterable[Path], names: list[str]) -> Iterator[str]:
     """Those with one of these names, and the tests of them."""
     for path in filter(Path.is_file, paths):
-        module = Module.read(path)
+        module = AuthoredModule.read(path)
         tests = [
             name
             for name, node in module.functions.items()
