@@ -64,7 +64,7 @@ class SearchChecks:
         """With beam_size=1, the tokens are those of greedy decoding, and log_prob is their sum."""
         agrees(student, self.cases.beam_of_one)
 
-    @points(7)
+    @points(6)
     def test_keeps_the_best_of_all_children(self, student: Student) -> None:
         """Each step keeps the best beam_size of all candidates, each with its parent's state."""
         agrees(
@@ -77,7 +77,7 @@ class SearchChecks:
             **signs.MIXED_ROWS,
         )
 
-    @points(7)
+    @points(6)
     def test_finished_are_set_aside(self, student: Student) -> None:
         """Kept candidates that end in EOS leave the beam. The next step keeps beam_size again."""
         agrees(student, self.cases.set_aside, **signs.MIXED_ROWS)

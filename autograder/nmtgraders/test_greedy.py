@@ -69,7 +69,7 @@ def test_leaves_tokens_unchanged(student: Student) -> None:
     student.leaves_arguments_unchanged()
 
 
-@points("greedy_decode", 13)
+@points("greedy_decode", 12)
 def test_takes_the_likeliest_token(student: Student) -> None:
     """A result starts with SOS, takes the most likely token at each step, and ends at EOS."""
     agrees(
@@ -77,7 +77,7 @@ def test_takes_the_likeliest_token(student: Student) -> None:
     )
 
 
-@points("greedy_decode", 13)
+@points("greedy_decode", 12)
 def test_rows_end_on_their_own(student: Student) -> None:
     """Each row ends at its own first EOS, even if the other rows go on."""
     agrees(
@@ -171,7 +171,7 @@ def test_decoding_changes_nothing(student: Student) -> None:
     student.leaves_arguments_unchanged()
 
 
-@points("greedy_decode", 3)
+@points("greedy_decode", 2)
 def test_decodes_with_a_real_transformer(student: Student) -> None:
     """It works with a real Transformer, which has dropout, and with padding in src."""
     student.agrees_with_reference(
