@@ -177,10 +177,41 @@ def test_a_name_that_ends_up_no_function_is_a_failure():
 
 
 def test_a_notebook_wide_model_is_pointed_out():
-    cells = ["model = load_translator()", "def helper(): return model\ndef f(x): return helper()"]
+    cells = [
+        "from nmtcourse.translator import load_translator\nmodel = load_translator()",
+        "def helper(): return model\ndef f(x): return helper()",
+    ]
     program = program_of(cells)
 
     assert "`helper` (cell 2, line 1) reads the notebook-wide `model`" in program.remarks["f"][0]
+
+
+@pytest.mark.parametrize(
+    "value", ["namedtuple('Item', 'a b')", "float('-inf')", "dict()", "torch.nn.CrossEntropyLoss()"]
+)
+def test_a_constant_or_a_type_is_not_called_notebook_wide_but_an_input_is(value):
+    cells = [f"from collections import namedtuple\nItem = {value}", "def f(x): return Item"]
+
+    assert program_of([*cells, "f(3)"]).remarks == {}
+    assert "notebook-wide `Item`" in program_of([*cells, "f(Item)"]).remarks["f"][0]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("torch.set_grad_enabled(False)", "set it inside the function"),
+        ("_ = torch.autograd.set_grad_enabled(False)", "set it inside the function"),
+        ("if True: torch.no_grad().__enter__()", "set it inside the function"),
+        ("sys.setrecursionlimit(10**6)", "set it inside the function"),
+        ("%run helpers.py", "Upload the exported zip"),
+    ],
+)
+def test_a_skipped_statement_that_may_matter_is_named(line, advice):
+    harmless = "torch.manual_seed(0)\nwith torch.set_grad_enabled(False): f(1)"
+    program = program_of([f"import sys, torch\n{line}", "def f(x): return torch.ones(x)", harmless])
+
+    (remark,) = program.remarks["f"]
+    assert remark.startswith(f"The grader skipped cell 1, line 2: {line}\n") and advice in remark
 
 
 @pytest.mark.parametrize("name", ["device", "DEVICE", "where"])

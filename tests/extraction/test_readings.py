@@ -80,7 +80,6 @@ def test_experiments_that_only_read_what_the_function_needs_are_not_run():
             return SIZE + CONFIG["step"]
         ---
         def experiment(model, config):
-            model.train()
             return [f(x) for x in range(config["step"])]
         network = build(SIZE, CONFIG)
         experiment(network, CONFIG)

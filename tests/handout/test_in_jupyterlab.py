@@ -24,7 +24,6 @@ PADDING = COURSE.assignment("padding")
 SOLVED = answer_cells(filled_notebook(PADDING, PADDING.reference.read_text(encoding="utf-8")))
 SECONDS = 120
 SETTINGS = {
-    "notebook-extension/tracker": {"windowingMode": "none"},  # So that every cell is on the page.
     "docmanager-extension/plugin": {"autosave": False, "renameUntitledFileOnSave": False},
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
 }
@@ -99,7 +98,7 @@ class Lab:
         cell = self.cell(text)
         cell.scroll_into_view_if_needed()
         prompt = cell.locator(".jp-InputArea-prompt")
-        before = prompt.inner_text()
+        before = prompt.text_content()
         if new_source:
             self.type(cell, new_source)
         else:
@@ -129,7 +128,7 @@ def test_from_the_first_cell_to_the_downloaded_zip(browser, address, folder, tmp
     lab.menu("Run", "Run All Cells")
     expect(page.locator(".jp-OutputArea", has_text="which is not written yet")).to_have_count(1)
     blank = lab.cell('grader.check("pad_sequences")').locator(".jp-OutputArea")
-    assert blank.inner_text().count("Not started") == 1
+    assert blank.text_content().count("Not started") == 1
     expect(page.locator(".jp-OutputArea", has_text="Traceback")).to_have_count(0)
     lab.picture("blank")
 
@@ -165,7 +164,9 @@ def test_from_the_first_cell_to_the_downloaded_zip(browser, address, folder, tmp
     page.locator(".jp-MarkdownCell", has_text="My answer.").first.dblclick()
     page.keyboard.press("End")
     page.keyboard.insert_text(" Its end.")
-    lab.run("grader.export()")
+    lab.menu("Run", "Run Selected Cell and All Below")
+    wait_until(lambda: b"Its end." in (folder / PADDING.notebook_name).read_bytes())
+    expect(lab.cell("grader.export()")).to_contain_text("The notebook in it is")
     with zipfile.ZipFile(folder / "01_padding_export.zip") as archive:
         assert b"My answer. Its end." in archive.read(PADDING.notebook_name)
 

@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import time
-import urllib.request
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +12,15 @@ from typing import Any
 
 from nmtcourse.errors import InputError
 
-_SERVER_SECONDS = 5
 _SAVE_SECONDS = 8
+# JupyterLab puts a cell that is out of sight on the page only when it has time.
+_ONCE_ON_THE_PAGE = """
+let left = %d, tries = 50;
+const timer = setInterval(() => {
+  if (element.isConnected) { left--; %s }
+  if (!left || !tries--) clearInterval(timer);
+}, 200);
+"""
 # Presses Ctrl+S, unless another tab is in front. A notebook that is opened again runs its saved
 # scripts, so this one acts only while its cell is running.
 _PRESS_SAVE = """
@@ -48,65 +54,53 @@ def in_vs_code() -> bool:
     return bool(shell()) and "__vsc_ipynb_file__" in shell().user_ns
 
 
-def ask_jupyter_to_save(path: Path) -> bool:
-    """Whether `path` was saved just now. It then holds a word that this cell has just shown."""
+def save_open_notebook(folder: Path) -> Path | None:
+    """Have Jupyter save. The file that then holds a word which this cell has just shown is it."""
     word = uuid.uuid4().hex
+    folder = named.parent if (named := named_notebook()) else folder
+    before = _notebooks_in(folder)
     if not (shown := _run_in_jupyter(f"{_PRESS_SAVE}// {word}\n")):
-        return False
+        return None
     try:
         for _ in range(_SAVE_SECONDS * 10):
             time.sleep(0.1)
-            with suppress(OSError):
-                content = path.read_bytes()
-                if word.encode() in content and content.rstrip().endswith(b"\n}"):  # It is whole.
-                    return True
-        return False
+            with suppress(OSError):  # A file that is being saved may be gone for a moment.
+                for path, _time in _notebooks_in(folder) - before:
+                    content = path.read_bytes()
+                    if word.encode() in content and content.rstrip().endswith(b"\n}"):
+                        return path
+        return None
     finally:
         shown.update({"text/plain": ""}, raw=True)
 
 
+def _notebooks_in(folder: Path) -> set[tuple[Path, int]]:
+    return {(p, p.stat().st_mtime_ns) for p in folder.glob("[!.]*.ipynb") if p.is_file()}
+
+
 def scroll_to_this_cell() -> None:
     """Run All leaves the end of the notebook on the screen, far from the cell that stopped it."""
-    _run_in_jupyter('element.scrollIntoView({block: "center"});')
+    # The cells on the way change their height as they come into view.
+    _run_in_jupyter('element.scrollIntoView({block: "center"});', times=4)
 
 
-def _run_in_jupyter(script: str) -> Any:
+def _run_in_jupyter(script: str, times: int = 1) -> Any:
     """The handle of the output that runs the script in the browser; None outside Jupyter."""
     if not shell() or "JPY_SESSION_NAME" not in os.environ or on_colab() or in_vs_code():
         return None
-    output = {"application/javascript": f"setTimeout(() => {{{script}}}, 100);", "text/plain": ""}
+    output = {"application/javascript": _ONCE_ON_THE_PAGE % (times, script), "text/plain": ""}
     return importlib.import_module("IPython.display").display(output, raw=True, display_id=True)
 
 
-def open_notebook() -> Path | None:
-    """The file of the notebook that this kernel serves, if that can be found out."""
-    if not shell():
-        return None
-    # Jupyter sets `__session__` when the kernel starts, so it does not follow a renaming.
-    told = [shell().user_ns.get(name) for name in ("__vsc_ipynb_file__", "__session__")]
-    paths = [Path(path) for path in (_from_jupyter_server(), *told) if path]
+def named_notebook() -> Path | None:
+    """The notebook for which this kernel was started. It may have been renamed since."""
+    told = (
+        [shell().user_ns.get(name) for name in ("__vsc_ipynb_file__", "__session__")]
+        if shell()
+        else []
+    )
+    paths = (Path(path) for path in told if path)
     return next((path for path in paths if path.suffix == ".ipynb" and path.is_file()), None)
-
-
-def _from_jupyter_server() -> Path | None:
-    """The server that started this kernel lists the notebook of each of its kernels."""
-    try:
-        connection = Path(importlib.import_module("ipykernel").get_connection_file())
-        about = connection.with_name(f"jpserver-{os.environ['JPY_PARENT_PID']}.json")
-        server = json.loads(about.read_bytes())
-        request = urllib.request.Request(
-            f"{server['url']}api/sessions", headers={"Authorization": f"token {server['token']}"}
-        )
-        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(request, timeout=_SERVER_SECONDS) as reply:
-            sessions = json.load(reply)
-        return next(
-            Path(server["root_dir"], session["path"])
-            for session in sessions
-            if session["type"] == "notebook" and session["kernel"]["id"] in connection.name
-        )
-    except Exception:  # There is no such server, or it will not answer: a password, or a socket.
-        return None
 
 
 def save_from_colab(path: Path) -> None:

@@ -92,7 +92,7 @@ class Grader:
                 frontends.download_from_colab(target)
             elif not export_path:
                 self._forget_renamed(saved.path, target)
-            link_from = (frontends.open_notebook() or saved.path).parent
+            link_from = (frontends.named_notebook() or saved.path).parent
             has_link = display_link and not frontends.on_colab()
             _show(ExportNotice(saved, target, warnings, link_from if has_link else None))
 
@@ -122,10 +122,9 @@ class Grader:
     @contextmanager
     def _saved(self, path: str | None) -> Iterator[SavedFile]:
         if path or not frontends.on_colab():
-            chosen = Path(path).absolute() if path else self._find_notebook()
-            is_open = not path or chosen == frontends.open_notebook()
-            is_current = is_open and frontends.ask_jupyter_to_save(chosen)
-            yield SavedFile.read(chosen, self.assignment, is_current)
+            just_saved = frontends.save_open_notebook(handout.HANDOUT)
+            chosen = Path(path).absolute() if path else self._find_notebook(just_saved)
+            yield SavedFile.read(chosen, self.assignment, is_current=chosen == just_saved)
             return
         # It goes beside the student's own modules, where the grader will look for them.
         copy = handout.HANDOUT / f"{self.assignment}_from_colab.ipynb"
@@ -135,9 +134,10 @@ class Grader:
         finally:
             copy.unlink()
 
-    def _find_notebook(self) -> Path:
+    def _find_notebook(self, just_saved: Path | None = None) -> Path:
         """The open notebook or, if nothing tells which that is, the one most like what was run."""
-        if (path := frontends.open_notebook()) and handout.assignment_of(path) == self.assignment:
+        path = just_saved or frontends.named_notebook()
+        if path and handout.assignment_of(path) == self.assignment:
             return path
         found = [
             path
@@ -202,7 +202,6 @@ def _stop_run_all_at_a_loop(shown: object, results: Iterable[ExerciseResult]) ->
     endless = [one.name for one in results if any(f.kind is Kind.ENDLESS for f in one.failures)]
     if endless and frontends.shell():
         _show(shown)
-        frontends.scroll_to_this_cell()
         raise InputError(
             f"The notebook stops here, because a later cell that uses {endless[0]} may never end.\n"
             f"Fix the loop in {endless[0]}, run its cell, and then run this cell again."

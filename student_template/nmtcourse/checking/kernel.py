@@ -57,6 +57,7 @@ def _show_error(
     tb_offset: int | None = None,
 ) -> None:
     if advice := _advice(error) or shell.stopped_cells.advice(error):
+        frontends.scroll_to_this_cell()
         vars(error)["_render_traceback_"] = lambda: advice  # IPython's hook for this.
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
 

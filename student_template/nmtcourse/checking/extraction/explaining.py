@@ -7,8 +7,13 @@ from nmtcourse.checking.extraction.needs import Needs, definitions
 from nmtcourse.checking.extraction.parsing import Broken
 from nmtcourse.checking.extraction.project import Module
 from nmtcourse.checking.extraction.setters import DISCARDING_MAGICS, Setters
-from nmtcourse.checking.extraction.statements import Kind
+from nmtcourse.checking.extraction.statements import Kind, Statement
 
+# A notebook that calls one of these behaves otherwise than the checks, which never do.
+_SETTINGS = {
+    *("set_grad_enabled", "set_default_device", "set_default_dtype", "set_default_tensor_type"),
+    *("__enter__", "chdir", "seterr", "setrecursionlimit"),
+}
 _PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -50,6 +55,7 @@ def notices(setters: Setters, name: str, graded_index: int) -> Iterator[str]:
 def remarks(setters: Setters, name: str, needs: Needs) -> Iterator[str]:
     """What may explain why the function fails."""
     main = setters.project.main
+    yield from _skipped(setters, needs)
     for (module, other), chosen in needs.variables.items():
         if module is not main or other not in setters.graded:
             yield from _left_out(setters, module, other, after=max(chosen, default=-1))
@@ -59,8 +65,7 @@ def remarks(setters: Setters, name: str, needs: Needs) -> Iterator[str]:
             yield _leftover_raise(module, index)
         for read in sorted(statement.names.later.reads - set(setters.graded)):
             for setter in needs.variables.get((module, read), [])[:1]:
-                made = module.statements[setter]
-                if made.kind is Kind.ASSIGNMENT and made.names.now.calls:
+                if _is_an_experiments(setters, module, read, module.statements[setter]):
                     yield (
                         f"{_subject(module, index)} ({module.place(index)}) reads the "
                         f"notebook-wide `{read}` ({module.place(setter)}). The checks do not set "
@@ -73,6 +78,37 @@ def remarks(setters: Setters, name: str, needs: Needs) -> Iterator[str]:
                 f"The grader used your `{name}` of {main.place(last)}, and not what is given that "
                 f"name in {main.quote(index)}"
             )
+
+
+def _skipped(setters: Setters, needs: Needs) -> Iterator[str]:
+    """The statements that were not run, and that no name leads to, but that may matter."""
+    main = setters.project.main
+    for index, statement in enumerate(main.statements):
+        if statement.runs in setters.project.absent:
+            yield (
+                f"The grader skipped {main.quote(index)}\nThat file was not handed in. Upload the "
+                "exported zip: grader.export() makes it, and it holds that file."
+            )
+        is_simple, now = statement.kind in (Kind.OTHER, Kind.ASSIGNMENT), statement.names.now
+        if is_simple and _SETTINGS & (now.words | now.calls) and (main, index) not in needs.places:
+            yield (
+                f"The grader skipped {main.quote(index)}\nThe checks call your function with the "
+                "usual settings. If it needs this one, set it inside the function."
+            )
+
+
+def _is_an_experiments(setters: Setters, module: Module, name: str, made: Statement) -> bool:
+    """Whether a variable holds what the checks bring themselves: a device, a model or an input."""
+    now, direct = made.names.now, setters.direct(module)
+    if made.kind is not Kind.ASSIGNMENT or not now.calls:
+        return False
+    imports = (module.statements[i].names.now.imports for c in now.calls for i in direct.get(c, []))
+    uses = (s.names.now for s in module.statements if s.names.now.calls & {*setters.graded})
+    return (
+        bool(now.words & {"cuda", "device"})
+        or any(path.startswith(("nmtcourse", "courselib")) for paths in imports for path in paths)
+        or any(name in use.arguments for use in uses)
+    )
 
 
 def later_change(name: str, main: Module, index: int, changed: list[str]) -> str:

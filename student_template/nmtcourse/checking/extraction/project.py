@@ -82,6 +82,7 @@ class Project:
     def __init__(self, document: Document, beside: SideFiles, label: str = "") -> None:
         self.budget = Budget()
         self.files_read: set[str] = set()
+        self.absent: set[str] = set()  # The files that it runs, and that are not there.
         self._beside = beside
         self._modules: dict[str, Module] = {}
         self._written: dict[str, list[_Text]] = {}
@@ -128,12 +129,14 @@ class Project:
             for name in to_run:
                 self._run(module, name, running)
 
-    def _run(self, module: Module, name: str, running: tuple[str, ...]) -> None:
+    def _run(self, module: Module, file: str, running: tuple[str, ...]) -> None:
         """Put in the statements of a file that the notebook runs."""
-        name = name.rpartition("/")[2]
+        name = file.rpartition("/")[2]
         self.budget.steps.spend(len(self._files))
         paths = [path for path in self._files if path.rpartition("/")[2] in (name, f"{name}.py")]
-        if paths and paths[0] not in running and len(running) < _DEEPEST_IMPORT:
+        if not paths:
+            self.absent.add(file)
+        elif paths[0] not in running and len(running) < _DEEPEST_IMPORT:
             self._add(module, self._texts_at(paths[0]), (*running, paths[0]))
 
     def _texts_at(self, path: str) -> list[_Text]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from nmtcourse.checking.extraction.project import Module, Project
 from nmtcourse.checking.extraction.statements import Kind, Statement
-from nmtcourse.checking.extraction.usage import ANY_NAME, Change, Usage
+from nmtcourse.checking.extraction.usage import ANY_NAME, Change, Names, Usage
 
 # These magics run their Python in a place of their own, so what it defines is gone afterwards.
 DISCARDING_MAGICS = ("timeit", "script", "python", "python3")
@@ -24,7 +24,7 @@ class Setters:
         self._direct: dict[Module, dict[str, list[int]]] = {}
         self._through_calls: dict[Variable, list[int]] = defaultdict(list)
         self._binders: dict[Variable, list[int]] = {}
-        self._effects: dict[Variable, list[tuple[Module, Usage]]] = {}
+        self._effects: dict[Variable, list[tuple[Module, Names]]] = {}
         self._indexed: set[Module] = set()
         self._index_changes(project.main)
 
@@ -97,15 +97,16 @@ class Setters:
         for index, statement in enumerate(module.statements):
             if statement.error or module.origins[index].magic in DISCARDING_MAGICS:
                 continue
-            changes = {(module, name, how) for name, how in self._own_changes(module, statement)}
-            for owner, usage in [(module, statement.names.now), *self._called(module, statement)]:
-                changes |= {(owner, name, how) for name, how in usage.changes}
-                changes |= {(owner, a, Change.PATCH) for a, b in usage.patches if b in words}
-                if owner is module and usage is not statement.names.now:
-                    for name in usage.binds:
+            changes = {(module, *change) for change in _changes(statement.names.now, words)}
+            for owner, called in self._called(module, statement):
+                changes |= {(owner, *change) for change in _changes(called.later, words)}
+                if called.changes_a_parameter:
+                    changes |= {(module, n, Change.ARGUMENT) for n in statement.names.now.arguments}
+                for name in called.later.binds:
+                    if owner is module:
                         self._through_calls[module, name].append(index)
-                elif owner is not module:
-                    changes |= {(owner, name, Change.NEVER) for name in usage.binds}
+                    else:
+                        changes.add((owner, name, Change.NEVER))
             for owner, name, how in changes:
                 aliases = self._aliases(module, name, index) if owner is module else [name]
                 for alias in aliases:
@@ -114,34 +115,15 @@ class Setters:
                     if not module.is_doubtful(index) or any(map(owner.is_doubtful, binders)):
                         self.changers[owner, alias].append((module, index, how))
 
-    def _own_changes(self, module: Module, statement: Statement) -> Iterator[tuple[str, Change]]:
-        """The arguments that a statement's calls may change."""
-        for callee, key, name in statement.names.arguments:
-            definitions = [
-                reached.names
-                for owner, variable in self._with_imported(module, callee)
-                for reached in (owner.statements[i] for i in self.direct(owner).get(variable, []))
-                if reached.kind is Kind.DEFINITION
-            ]
-            if not definitions and key == 0 and (callee, name) in statement.names.first_arguments:
-                yield name, Change.ARGUMENT
-            for names in definitions if callee not in self.graded else []:
-                yield from ((name, how) for at, how in names.changed_parameters if at == key)
-
-    def _with_imported(self, module: Module, name: str) -> Iterator[Variable]:
-        yield module, name
-        for index in self.direct(module).get(name, []):
-            yield from self._imported(module, module.statements[index], name)
-
-    def _called(self, module: Module, statement: Statement) -> Iterator[tuple[Module, Usage]]:
-        """The bodies of the student's functions that the statement may call.
+    def _called(self, module: Module, statement: Statement) -> Iterator[tuple[Module, Names]]:
+        """The student's functions that the statement may call, and that change something.
 
         Not those of graded functions: what they keep from one call to the next is not replayed.
         """
         names, direct = statement.names, self.direct(module)
         handed = {
             name
-            for _, _, name in names.arguments
+            for name in names.now.arguments
             if any(module.statements[i].kind is Kind.DEFINITION for i in direct.get(name, []))
         }
         variables = [(module, name) for name in names.now.calls | handed]
@@ -152,8 +134,13 @@ class Setters:
         for variable in variables:
             if variable[1] not in self.graded:
                 if variable not in self._effects:
-                    bodies = ((owner, s.names.later) for owner, s in self.reached_from(*variable))
-                    self._effects[variable] = [b for b in bodies if b[1].changes or b[1].binds]
+                    self._effects[variable] = [
+                        (owner, s.names)
+                        for owner, s in self.reached_from(*variable)
+                        if s.names.later.changes
+                        or s.names.later.binds
+                        or s.names.changes_a_parameter
+                    ]
                 self.project.budget.steps.spend(len(self._effects[variable]))
                 yield from self._effects[variable]
 
@@ -169,6 +156,12 @@ class Setters:
                         found[other] = index
                         queue.append(other)
         return found
+
+
+def _changes(usage: Usage, attributes_read: set[str]) -> set[tuple[str, Change]]:
+    return usage.changes | {
+        (n, Change.PATCH) for n, part in usage.patches if part in attributes_read
+    }
 
 
 def _usable(module: Module, indexes: list[int]) -> list[int]:

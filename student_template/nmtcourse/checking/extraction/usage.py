@@ -3,13 +3,16 @@
 import ast
 import builtins
 import re
+import symtable
 from collections import abc
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython"}
 ANY_NAME = "*"  # What `from library import *` and `globals()[name] = value` set.
 NAMESPACES = frozenset({"globals", "locals", "vars"})
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 # What Python's mutable containers can do and its others cannot: append, pop, update and so on.
 _CHANGING_METHODS = {*dir(abc.MutableSequence), *dir(abc.MutableMapping), *dir(abc.MutableSet)} - {
     *dir(abc.Sequence), *dir(abc.Mapping), *dir(abc.Set)
@@ -32,19 +35,10 @@ class Usage:
     binds: set[str] = field(default_factory=set)
     calls: set[str] = field(default_factory=set)  # `a` for both `a()` and `a.b()`.
     changes: set[tuple[str, Change]] = field(default_factory=set)
+    arguments: set[str] = field(default_factory=set)
     patches: set[tuple[str, str]] = field(default_factory=set)  # (name, attribute)
     imports: set[str] = field(default_factory=set)  # `a.b` for `from a import b`.
     words: set[str] = field(default_factory=set)  # Attributes read, and the words of strings.
-
-    def add(self, inner: "Usage", local: abc.Set[str]) -> None:
-        """Take in an inner scope's usage, apart from its local names."""
-        self.reads |= inner.reads - local
-        self.binds |= inner.binds - local
-        self.calls |= inner.calls - local
-        self.changes |= {pair for pair in inner.changes if pair[0] not in local}
-        self.patches |= {pair for pair in inner.patches if pair[0] not in local}
-        self.imports |= inner.imports
-        self.words |= inner.words
 
 
 def root_of(node: ast.AST | None) -> str:
@@ -59,7 +53,7 @@ def object_of(node: ast.expr) -> str:
 
     What any call returns is taken to be a new object, unless it is a method that dicts have.
     """
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Starred | ast.Call):
         if isinstance(node, ast.Call) and not hasattr(dict, getattr(node.func, "attr", "")):
             return ""
         node = node.func if isinstance(node, ast.Call) else node.value
@@ -73,34 +67,61 @@ def imported_by(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
     return "." * node.level + ".".join(filter(None, (node.module, alias.name)))
 
 
+def _global_names(function: Function) -> set[str]:
+    """The names that the function, or any scope inside it, looks up or sets in its module."""
+    try:
+        tables = symtable.symtable(ast.unparse(function), "<cell>", "exec").get_children()
+    except (ValueError, SyntaxError):  # Before 3.12, some f-strings cannot be written out again.
+        return {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    for table in tables:
+        tables += table.get_children()
+    symbols = (symbol for table in tables for symbol in table.get_symbols() if symbol.is_global())
+    # In a function called `top`, `is_global` is true of its local names too.
+    return {each.get_name() for each in symbols if each.is_declared_global() or not each.is_local()}
+
+
 class Names(ast.NodeVisitor):
     """The usage of some syntax: `now` as it runs, and `later` as the functions in it are called."""
 
     def __init__(self, *nodes: ast.AST | None) -> None:
         self.now, self.later = Usage(), Usage()
         self.aliases: set[tuple[str, str]] = set()  # (a, b) for `a = b[0]` and `for a in b`.
-        self.arguments: set[tuple[str, int | str, str]] = set()  # (callee, position or key, name)
-        self.first_arguments: set[tuple[str, str]] = set()  # Of calls whose result is unused.
-        self.changed_parameters: set[tuple[int | str, Change]] = set()
+        self._usage = self.now
         self._globals: set[str] = set()
+        self._parameters: set[str] = set()
         self._visit(*nodes)
+        later, known = self.later, self._globals
+        later.changes |= {(b, how) for a, b in self.aliases for n, how in later.changes if n == a}
+        self.changes_a_parameter = any(n in self._parameters - {"self"} for n, _ in later.changes)
+        later.changes = {change for change in later.changes if change[0] in known}
+        later.patches = {patch for patch in later.patches if patch[0] in known}
+        for names in (later.reads, later.binds, later.calls):
+            names &= known
 
     def _visit(self, *nodes: ast.AST | None) -> None:
         for node in filter(None, nodes):
             self.visit(node)
 
+    def _visit_hiding(self, local: set[str], *nodes: ast.AST) -> None:
+        """For a comprehension or a class that runs now. Functions are left to `symtable`."""
+        unread, unbound = local - self.now.reads, local - self.now.binds
+        self._visit(*nodes)
+        self.now.reads -= unread
+        self.now.binds -= unbound
+
     def generic_visit(self, node: ast.AST) -> None:
+        usage = self._usage
         match node:
             case ast.Name(ctx=ast.Load()):
-                self.now.reads.add(node.id)
+                usage.reads.add(node.id)
             case ast.Name(id=name) | ast.AugAssign(target=ast.Name(id=name)):
-                self.now.binds.add(name)
+                usage.binds.add(name)
                 if not isinstance(getattr(node, "ctx", None), ast.Store):  # `+=` or `del`
-                    self.now.reads.add(name)
+                    usage.reads.add(name)
             case ast.Constant(value=str(text)):
-                self.now.words.update(re.findall(r"\w+", text))
+                usage.words.update(re.findall(r"\w+", text))
             case ast.Attribute(ctx=ast.Load()):
-                self.now.words.add(node.attr)
+                usage.words.add(node.attr)
             case ast.Attribute() | ast.Subscript(ctx=ast.Store() | ast.Del()):
                 self._store(node)
             case ast.Call():
@@ -114,18 +135,16 @@ class Names(ast.NodeVisitor):
             case ast.AnnAssign():
                 self._visit(node.value and node.target, node.value)
                 return
-            case ast.Global():
-                self._globals.update(node.names)
             case ast.Import() | ast.ImportFrom():
                 for alias in node.names:
-                    self.now.imports.add(imported_by(node, alias))
-                    self.now.binds.add(alias.asname or alias.name.partition(".")[0])
+                    usage.imports.add(imported_by(node, alias))
+                    usage.binds.add(alias.asname or alias.name.partition(".")[0])
                     if isinstance(node, ast.Import) and not alias.asname and "." in alias.name:
-                        self.now.patches.add((alias.name.split(".")[0], alias.name.split(".")[1]))
+                        usage.patches.add((alias.name.split(".")[0], alias.name.split(".")[1]))
             case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-                self.now.binds.add(name)
+                usage.binds.add(name)
             case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
-                self.now.binds.add(name)
+                usage.binds.add(name)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
                 self._function(node)
                 return
@@ -133,8 +152,8 @@ class Names(ast.NodeVisitor):
                 self._class(node)
                 return
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                local = Names(*(loop.target for loop in node.generators)).now.binds
-                self._add(Names(*ast.iter_child_nodes(node)), local)
+                own = Names(*(loop.target for loop in node.generators)).now.binds
+                self._visit_hiding(own, *ast.iter_child_nodes(node))
                 self.visit(node.generators[0].iter)
                 return
         super().generic_visit(node)
@@ -149,82 +168,67 @@ class Names(ast.NodeVisitor):
         shared = names if isinstance(value, ast.Call) else set()
         self.aliases |= {(name, other) for name in names for other in held | shared}
 
-    def _add(self, inner: "Names", local: abc.Set[str]) -> None:
-        self.now.add(inner.now, local)
-        self.later.add(inner.later, local)
-
     def _store(self, target: ast.Attribute | ast.Subscript) -> None:
         name = object_of(target)
-        self.now.changes.add((name, Change.STORE))
+        self._usage.changes.add((name, Change.STORE))
         match target:
             case ast.Attribute():
-                self.now.patches.add((name, target.attr))
+                self._usage.patches.add((name, target.attr))
             case ast.Subscript(value=ast.Call(args=[]), slice=key) if root_of(target) in NAMESPACES:
-                self.now.binds.add(str(key.value) if type(key) is ast.Constant else ANY_NAME)
-                self._globals |= {str(getattr(key, "value", ANY_NAME))} & self.now.binds
+                self._globals.add(name := str(key.value) if type(key) is ast.Constant else ANY_NAME)
+                self._usage.binds.add(name)
 
     def _call(self, call: ast.Call) -> None:
-        callee = root_of(call)
-        self.now.calls.add(callee)
-        self.arguments |= {(callee, key, object_of(value)) for key, value in enumerate(call.args)}
-        self.arguments |= {(callee, key.arg or "", object_of(key.value)) for key in call.keywords}
+        self._usage.calls.add(root_of(call))
+        for given in (*call.args, *(keyword.value for keyword in call.keywords)):
+            self._usage.arguments.add(object_of(given))
         match call.func, call.args:
             case ast.Attribute(attr=method), _ if method in _CHANGING_METHODS:
-                self.now.changes.add((object_of(call.func), Change.METHOD))
+                self._usage.changes.add((object_of(call.func), Change.METHOD))
             case ast.Name(id="setattr" | "delattr"), [target, key, *_]:
                 self._store(ast.Attribute(target, str(getattr(key, "value", ""))))
             case ast.Name(id="exec"), [ast.Constant(value=str(code)), *_]:
-                try:
+                with suppress(SyntaxError, ValueError):
                     self.visit(ast.parse(code))
-                except (SyntaxError, ValueError):
-                    return
+                    self._globals.update(re.findall(r"\w+", code))
 
     def _result_unused(self, call: ast.expr) -> None:
         """A call whose result is not kept is there for what it does to its object or argument."""
-        if isinstance(call, ast.Call) and (callee := root_of(call)) not in BUILTINS:
-            self.first_arguments |= {(callee, object_of(first)) for first in call.args[:1]}
+        if isinstance(call, ast.Call) and root_of(call) not in BUILTINS:
+            self._usage.changes |= {(object_of(x), Change.ARGUMENT) for x in call.args[:1]}
             while isinstance(inner := getattr(call.func, "value", None), ast.Call):
                 call = inner  # `x.a().b()` acts on x, as `x.a()` does.
             how = Change.METHOD if isinstance(call.func, ast.Attribute) else Change.ARGUMENT
-            self.now.changes.add((object_of(call.func), how))
+            self._usage.changes.add((object_of(call.func), how))
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
-        self.now.binds.add(node.name)
+        self._usage.binds.add(node.name)
         for decorator in node.decorator_list:
             self.visit(ast.Expr(ast.Call(getattr(decorator, "func", decorator), [], [])))
             self.visit(decorator)
         if node.decorator_list or isinstance(node, ast.ClassDef):  # These may read annotations.
             parts = ast.walk(node)
             hints = [getattr(part, "annotation", getattr(part, "returns", None)) for part in parts]
-            self.now.reads |= Names(*hints).now.reads - {node.name}
+            self._usage.reads |= Names(*hints).now.reads - {node.name}
 
     def _class(self, node: ast.ClassDef) -> None:
         self._define(node)
-        self._visit(*node.bases, *node.keywords)
         for base in map(root_of, [*node.bases, *(keyword.value for keyword in node.keywords)]):
-            self.now.calls.add(base)  # Its `__init_subclass__` runs.
-            self.now.patches.add((base, "__subclasses__"))
-        local: set[str] = set()
-        for inner in map(Names, node.body):
-            self.later.add(inner.later, set())
-            bound, inner.now.binds = inner.now.binds, set()
-            self.now.add(inner.now, local)
-            local |= bound
+            self._usage.calls.add(base)  # Its `__init_subclass__` runs.
+            self._usage.patches.add((base, "__subclasses__"))
+        outside = set(self._usage.binds)
+        self._visit(*node.bases, *node.keywords)
+        self._usage.binds = set()
+        for inner in node.body:
+            self._visit_hiding(set(self._usage.binds), inner)
+        self._usage.binds = outside
 
-    def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> None:
-        spec = node.args
-        self._visit(*spec.defaults, *spec.kw_defaults)
+    def _function(self, node: Function) -> None:
+        self._visit(*node.args.defaults, *node.args.kw_defaults)
         if not isinstance(node, ast.Lambda):
             self._define(node)
-        body = Names(*node.body) if isinstance(node.body, list) else Names(node.body)
-        changes = body.now.changes
-        changes |= {(name, Change.ARGUMENT) for _, name in body.first_arguments}
-        changes |= {(b, how) for a, b in body.aliases for name, how in changes if name == a}
-        listed = (*spec.posonlyargs, *spec.args, *spec.kwonlyargs, spec.vararg, spec.kwarg)
-        parameters = [parameter.arg for parameter in listed if parameter]
-        for name, how in changes | body.later.changes:
-            if name in parameters:
-                self.changed_parameters |= {(name, how), (parameters.index(name), how)}
-        local = {*parameters, *body.now.binds} - body._globals
-        self.later.add(body.now, local)
-        self.later.add(body.later, local)
+        outside, self._usage = self._usage, self.later
+        self._globals |= _global_names(node) if outside is self.now else set()
+        self._parameters |= {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+        self._visit(*node.body if isinstance(node.body, list) else [node.body])
+        self._usage = outside
