@@ -21,6 +21,11 @@ const timer = setInterval(() => {
   if (!left || !tries--) clearInterval(timer);
 }, 200);
 """
+_SCROLL_HERE = """
+addEventListener("wheel", () => clearInterval(timer), {once: true});
+const y = element.getBoundingClientRect().y;
+if (y < 100 || y > innerHeight - 100) element.scrollIntoView({block: "center"});
+"""
 # Presses Ctrl+S, unless another tab is in front. A notebook that is opened again runs its saved
 # scripts, so this one acts only while its cell is running.
 _PRESS_SAVE = """
@@ -80,8 +85,7 @@ def _notebooks_in(folder: Path) -> set[tuple[Path, int]]:
 
 def scroll_to_this_cell() -> None:
     """Run All leaves the end of the notebook on the screen, far from the cell that stopped it."""
-    # The cells on the way change their height as they come into view.
-    _run_in_jupyter('element.scrollIntoView({block: "center"});', times=4)
+    _run_in_jupyter(_SCROLL_HERE, times=12)  # For a while, JupyterLab scrolls back to the end.
 
 
 def _run_in_jupyter(script: str, times: int = 1) -> Any:

@@ -97,8 +97,8 @@ def explain(error: BaseException, program: Program | None = None) -> tuple[Kind,
         lines.append(f"Got:      no result. It calls {error.name}, which is ruled out here.")
     else:
         lines.append(f"Got:      an error. {who} raised {_summary(error)}")
-    lines += [f"At:       {places.place(*line, program)}" for line in own[-1:]]
-    lines += [f"From:     {places.place(*line, program)}" for line in own[:-1][:1]]
+    trail = dict.fromkeys(places.place(*line, program) for line in own[-1:] + own[:1])
+    lines += [f"{label:<10}{place}" for label, place in zip(("At:", "From:"), trail, strict=False)]
     if isinstance(error, StoppedError):
         lines.append("Hint:     Look for a loop that never ends. What should make it stop?")
     elif isinstance(error, guards.NotAllowedError):

@@ -185,7 +185,9 @@ def _wrong_value(
     error = WrongResultError(call, checked, show(expected), show(got))
     found, want = to_plain(got), to_plain(expected)
     if isinstance(want, Array) or len(error.expected) > _LONG or error.expected == error.got:
-        error.detail = values.difference(found, want, "result" if call else "it", tolerance) or ""
+        error.detail = (
+            values.difference(found, want, "result" if call else "value", tolerance) or ""
+        )
     if got is None:
         hints = when(None, "Is a `return` missing?")
     return _with_hint(error, hints, got, tolerance)

@@ -30,7 +30,7 @@ def difference(
         return None
     if show(got) == show(want) and isinstance(want, float):  # They differ in the later digits.
         return f"{where} is {got!r}, not {want!r}."
-    return f"{where} is {show(got)}, not {show(want)}."
+    return f"{where} is {show(_scalar(got))}, not {show(want)}."
 
 
 def _scalar(value: Value) -> Value:
