@@ -13,8 +13,9 @@ COMMANDS = {
     "upgrade": "bring this release's lessons and checks into your course",
     "grade": "grade one submission or a class",
     "mark": "mark written answers, and name and price unnamed faults",
+    "accept": "clear a group of holds, such as all of the grader's estimates",
     "report": "apply changed adjustments, marks or dates to a results folder, without grading",
-    "gradebook": "join several results folders into one table for the term",
+    "gradebook": "write one table and one page for the term",
     "similar": "list submissions whose code is unusually alike",
     "audit": "grade the grader, on right and wrong solutions",
 }

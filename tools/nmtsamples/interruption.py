@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from nmtkit.classroom.folder import RECORD
+from nmtkit.ledger.hand_ins import RECORD
 
 
 def kill_once_graded(command: Sequence[str | Path], out: Path, count: int) -> dict[Path, int]:

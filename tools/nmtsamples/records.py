@@ -1,12 +1,18 @@
 """A results folder of made-up records, for trying the staff's commands without grading."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from nmtkit.classroom.folder import open_results
+from msgspec.structs import replace
+
 from nmtkit.course import Assignment
 from nmtkit.course.questions import read_questions
+from nmtkit.grading.fingerprints import provenance
+from nmtkit.intake import Submission
+from nmtkit.ledger.folder import open_for_grading
+from nmtkit.ledger.hand_ins import Arrival
+from nmtkit.ledger.places import remember_course
 from nmtkit.results.result import (
     CheckResult,
     Deduction,
@@ -33,9 +39,20 @@ dropped from the beam never comes back.
 
 
 def write_records(assignment: Assignment, out: Path, size: int, seed: int = 0) -> None:
-    with open_results(out, assignment.name) as folder:
-        for result in made_up_results(assignment, size, seed):
-            folder.save(result)
+    save_results(assignment, out, made_up_results(assignment, size, seed))
+
+
+def save_results(assignment: Assignment, out: Path, results: Iterable[Result]) -> None:
+    """As a finished run leaves them. A result whose kit is "sample" counts as graded today."""
+    current = provenance(assignment, Submission("", ()))
+    with open_for_grading(out, assignment.name) as folder:
+        for result in results:
+            if result.provenance.kit_version == "sample":
+                made = replace(current, submission_hash=result.provenance.submission_hash)
+                result = replace(result, provenance=made)
+            folder.save(result, Arrival())
+        remember_course(folder, assignment.course)
+        folder.update_marker(current=current, is_searching=False)
 
 
 def made_up_results(assignment: Assignment, size: int, seed: int = 0) -> Iterator[Result]:
@@ -82,5 +99,6 @@ def _deduction(assignment: Assignment, rng: random.Random) -> Deduction:
         checks=(f"{function}-{kind}",),
         mistake=f"sample_{kind}" if is_named else "",
         group="" if is_named else f"f{kind}",
+        basis="mistake" if is_named else "estimate",
         example=Example(f"{function}(model, src)", "[[2, 5, 3]]", "[[2, 5, 3, 3]]"),
     )

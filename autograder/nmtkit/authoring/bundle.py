@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import msgspec
+
 import nmtcourse
 import nmtkit
 from nmtkit.course import WHEEL_ZONES, Assignment
-from nmtkit.gradescope.layout import ASSIGNMENT, KIT
+from nmtkit.gradescope.layout import ASSIGNMENT, KIT, PRICES
+from nmtkit.ledger.opening import decisions_in_the_term
 from nmtkit.sandbox.course_files import worker_files
 from nmtkit.zips import Files, folder_files, write_zip
 
@@ -36,6 +39,7 @@ def _kit_files() -> Files:
 def _course_files(assignment: Assignment) -> Files:
     course = assignment.course
     files = {ASSIGNMENT: f"{assignment.name}\n".encode()}
+    files[PRICES] = msgspec.json.encode(decisions_in_the_term(assignment))
     for zone, folder in zip(WHEEL_ZONES, course.zones, strict=True):
         for name, content in folder_files(folder, f"{KIT}/{zone}").items():
             if _is_needed(folder / Path(name).relative_to(Path(KIT, zone)), assignment):

@@ -58,6 +58,8 @@ def _build(course: Course, out: Path) -> None:
     from nmtkit.authoring.handout.secrets import refuse_secrets
     from nmtkit.authoring.handout.verification import CAN_GRADE, verify
     from nmtkit.authoring.rules.console import changed_rules_listed
+    from nmtkit.files import write_atomically
+    from nmtkit.gradescope.written import outline
     from nmtkit.zips import write_zip
 
     handout = generated_files(course) | library_files(course)
@@ -71,7 +73,8 @@ def _build(course: Course, out: Path) -> None:
     for assignment in course.released:
         path = out / "gradescope" / f"{assignment.name}.zip"
         write_bundle(assignment, path)
-        print(f"For Gradescope: {path}")
+        write_atomically(path.with_name(f"{assignment.name}-outline.md"), outline(assignment))
+        print(f"For Gradescope: {path}, with its outline beside it")
     _remove_stale_bundles(course, out / "gradescope")
     _print_what_is_left_out(course)
     if not CAN_GRADE:
@@ -113,6 +116,7 @@ def _remove_stale_bundles(course: Course, folder: Path) -> None:
                 name = bundle.read(ASSIGNMENT) if ASSIGNMENT in bundle.namelist() else b""
             if name.strip() == path.stem.encode():  # A renamed copy is the instructor's own.
                 path.unlink()
+                path.with_name(f"{path.stem}-outline.md").unlink(missing_ok=True)
                 print(f"Removed:        {path}")
 
 

@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="DIR",
-        help="the results folder; grading into it again resumes, and grades only what changed",
+        help="the results folder (default: results/ASSIGNMENT in the course); grading into it "
+        "again resumes, and grades only what changed",
     )
     parser.add_argument("--regrade", action="store_true", help="grade even what has not changed")
     parser.add_argument(
@@ -42,44 +43,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="grade even where student code could read your files or use the network, as on macOS",
     )
+    parser.add_argument(
+        "--from-gradescope",
+        action="store_true",
+        help="take the results that Gradescope's export holds, and run no student code",
+    )
     add_roster(parser)
     add_grading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if sys.platform == "win32":
+    if sys.platform == "win32" and not args.from_gradescope:
         raise InputError(
             "Grading needs Linux or macOS. On Windows, install WSL (`wsl --install`) and run "
             "nmtkit there. Students' notebooks work on Windows as they are."
         )
     from nmtkit.authoring.rules.console import set_aside_listed
     from nmtkit.authoring.upgrade.conflicts import refuse_conflicts
-    from nmtkit.classroom.console import output_console, print_outcome, progress_bar
-    from nmtkit.classroom.dry_run import print_found
-    from nmtkit.classroom.run import Options, grade_class
     from nmtkit.intake import Layout
+    from nmtkit.ledger.places import course_for, results_dir
+    from nmtkit.ledger.run import Options
     from nmtkit.sandbox.confinement import require_confinement
+    from nmtkit.staff.console import output_console, print_course
+    from nmtkit.staff.dry_run import print_found
+    from nmtkit.staff.grade_class import grade_class
 
-    assignment = Course.find(args.course).with_seed(args.seed).assignment(args.assignment)
-    refuse_conflicts(assignment.course)
+    term = results_dir(args.course)
+    out = args.out or (term and term / args.assignment)
+    course = course_for(out, args.course) if out else Course.find(args.course)
+    console, assignment = output_console(), course.assignment(args.assignment)
+    refuse_conflicts(course)
+    layout = args.layout and Layout(args.layout)
     options = Options(
-        args.jobs, args.device, args.regrade, args.layout and Layout(args.layout), args.roster
+        args.jobs, args.device, args.seed, args.regrade, layout, args.roster, args.from_gradescope
     )
+    print_course(console, course)
     if args.dry_run:
-        print_found(output_console(), assignment, args.paths, args.out, options)
+        print_found(console, assignment, args.paths, out, options)
         return 0
-    if args.out is None:
-        raise InputError("Name a results folder with --out DIR, or add --dry-run.")
-    if not args.unconfined:
+    if out is None:
+        raise InputError("Name a results folder with --out DIR, or run this inside your course.")
+    if not (args.unconfined or args.from_gradescope):
         require_confinement()
-    try:
-        with (
-            set_aside_listed(assignment),
-            progress_bar(f"Grading {assignment.name}") as on_progress,
-        ):
-            outcome = grade_class(assignment, args.paths, args.out, options, on_progress)
-    except KeyboardInterrupt:
-        print("What was graded is saved. The same command grades the rest.", file=sys.stderr)
-        raise
-    print_outcome(outcome, args.out)
+    grade_class(console, assignment, args.paths, out, options, set_aside_listed(assignment))
     return 0

@@ -1,15 +1,48 @@
-"""`nmtkit gradebook`: one table for the term, from each assignment's results folder."""
+"""`nmtkit gradebook`: one table and one page for the term."""
 
 import argparse
 from pathlib import Path
 
+from rich.console import Console
+
 from nmtcourse.errors import InputError
 from nmtkit.commands.options import add_course
+from nmtkit.files import replacing, write_atomically
+from nmtkit.ledger import folder as files
+from nmtkit.ledger.adjustments import ADJUSTMENTS
+from nmtkit.ledger.marker_files import MARKS_FOLDER
+from nmtkit.ledger.opening import open_ledger, save_memories
+from nmtkit.ledger.places import assignment_of, folders_in, results_dir
+from nmtkit.results.text import counted
+from nmtkit.staff.console import (
+    listed,
+    output_console,
+    print_changes,
+    print_course,
+    print_holds,
+    typed_path,
+)
+from nmtkit.staff.gradebook import Gradebook, TermExport
+from nmtkit.staff.term_links import point_links_at
+from nmtkit.staff.term_page import term_page
+from nmtkit.staff.terminal import say
+from nmtkit.staff.views import write_views
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", type=Path, nargs="+", metavar="DIR", help="a results folder")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    parser.add_argument(
+        "folders",
+        type=Path,
+        nargs="*",
+        metavar="DIR",
+        help="a results folder (default: all in the course's results/)",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE.csv",
+        help="the table; the term's page goes beside it (default: gradebook.csv)",
+    )
     parser.add_argument(
         "--lms", choices=["canvas", "moodle"], help="write the form that this gradebook imports"
     )
@@ -17,48 +50,67 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from nmtkit.classroom.console import listed, output_console
-    from nmtkit.classroom.folder import ResultsFolder, assignment_of
-    from nmtkit.classroom.grades import Grades
-    from nmtkit.files import write_atomically
-    from nmtkit.results.text import counted
-    from nmtkit.staff.terminal import say
-    from nmtkit.term.gradebook import Gradebook
-
-    folders = list({path.resolve(): path for path in args.folders}.values())
-    _check_out(args.out, folders)
+    out: Path = args.out or Path(f"gradebook-{args.lms}.csv" if args.lms else "gradebook.csv")
+    page, folders = out.with_suffix(".html"), _folders(args.folders, args.course)
+    _check_out(out, page, folders)
     assignments = {path: assignment_of(path, args.course) for path in folders}
-    console, book = output_console(), Gradebook()
-    for path, assignment in assignments.items():
-        grades = Grades(ResultsFolder(path), assignment, split_groups=True)
-        rows = [row for row in grades.rows if row.person or not grades.roster]
-        book.add(assignment, grades.max_total, rows)
-        if strangers := [row.name for row in grades.rows if not row.person and grades.roster]:
-            say(console, f"{path}: left out, as they match nobody: {listed(strangers)}.", "yellow")
-        if unmarked := sum(row.is_unmarked for row in rows if row.counts):
-            say(console, f"{path}: {counted(unmarked, 'student')} with answers to mark.", "yellow")
-
-    forms = {None: book.plain_csv, "canvas": book.canvas_csv, "moodle": book.moodle_csv}
-    write_atomically(args.out, forms[args.lms]())
-    importable = set(book.importable())
-    if args.lms and (others := [one.name for one in book.students if one not in importable]):
-        say(
-            console,
-            f"Left out, with no id or a total that is not final: {listed(others)}.",
-            "yellow",
+    console = output_console()
+    for course in {one.course.zones: one.course for one in assignments.values()}.values():
+        print_course(console, course)
+    with open_ledger(assignments) as ledger:
+        book = Gradebook(ledger, ledger.term.folders[: len(folders)])
+        export = (
+            {"canvas": book.for_canvas, "moodle": book.for_moodle}[args.lms]() if args.lms else None
         )
-    elif waiting := [one.name for one in book.students if not book.is_final(one)]:
-        say(console, f"Not final yet (see `notes`): {listed(waiting)}.", "yellow")
-    students = counted(len(importable if args.lms else book.students), "student")
-    say(console, f"Gradebook: {args.out} ({students}, {counted(len(book.columns), 'assignment')})")
+        save_memories(ledger)  # The log of exports comes before the file.
+        write_atomically(out, export.text if export else book.plain_csv())
+        with replacing(page) as scratch, scratch.open("w", encoding="utf-8") as file:
+            file.writelines(term_page(book, page))
+        for facts in book.folders:
+            point_links_at(page, facts)
+        written = write_views(ledger)
+    print_changes(console, written)
+    if left := [student.person.name for student in book.everyone if student.has_left]:
+        say(console, f"Left out, as they have left the course: {listed(left)}.")
+    if export:
+        _print_export(console, export)
+    students, columns = (export.sent, export.assignments) if export else (book.students, book.assignments)
+    size = f"{counted(len(students), 'student')}, {counted(len(columns), 'assignment')}"
+    say(console, f"Gradebook: {out} ({size})")
+    say(console, f"Page:      {page}\n")
+    for summary, _, _ in written[: len(folders)]:
+        print_holds(console, summary, f"{typed_path(summary)}: ")
     return 0
 
 
-def _check_out(out: Path, folders: list[Path]) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out a file, such as gradebook.csv.")
-    own = ("grades.csv", "adjustments.csv", "canvas.csv", "moodle.csv")
+def _folders(named: list[Path], course: Path | None) -> list[Path]:
+    """`results/*` may also list a gradebook that was written there, or a section's folder."""
+    base, found = results_dir(course), []
+    if not (named or (base and folders_in(base))):
+        raise InputError("Name the results folders, or run this in a course that has results/.")
+    for path in named or filter(None, [base]):
+        is_table = path.suffix in (".csv", ".html") and path.is_file() and len(named) > 1
+        inside = [] if files.ResultsFolder(path).exists else folders_in(path)
+        found += [] if is_table else inside or [path]
+    return list({path.resolve(): path for path in found}.values())
+
+
+def _check_out(out: Path, page: Path, folders: list[Path]) -> None:
+    if out.is_dir() or out == page:
+        raise InputError(f"{out} cannot be the table. Give --out a file such as gradebook.csv.")
+    own = {files.GRADES, ADJUSTMENTS, files.CANVAS, files.MOODLE, files.REPORT, "similar.html"}
     parent = out.resolve().parent
     for folder in (path.resolve() for path in folders):
-        if parent == folder / "marks" or (parent == folder and out.name in own):
+        if parent == folder / MARKS_FOLDER or (parent == folder and own & {out.name, page.name}):
             raise InputError(f"{out} belongs to the results folder. Choose another name for --out.")
+
+
+def _print_export(console: Console, export: TermExport) -> None:
+    if export.not_due:
+        names = [assignment.name for assignment in export.not_due]
+        say(console, f"Left out, as they are not due yet: {listed(names)}.", "yellow")
+    for why, students in export.left_out.items():
+        names = [student.person.name or student.person.label for student in students]
+        say(console, f"Left out, with {why}: {listed(names)}.", "yellow")
+    if not export.sent:
+        say(console, "The file is empty: no student's totals can be sent yet.", "bold red")

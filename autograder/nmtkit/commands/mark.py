@@ -43,33 +43,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from nmtkit.classroom.folder import GRADES, REPORT, assignment_of
-    from nmtkit.classroom.reports import rewrite_reports
-    from nmtkit.handmarks.sheet import add_empty_rows
-    from nmtkit.handmarks.worklist import Share
-    from nmtkit.staff.markpage.console import print_progress
+    from nmtkit.staff.console import output_console, print_course, print_summary
     from nmtkit.staff.markpage.marker import Marker
     from nmtkit.staff.markpage.server import serve
+    from nmtkit.staff.markpage.sheet import add_empty_rows
+    from nmtkit.staff.markpage.worklist import Share
+    from nmtkit.staff.views import update_views
 
-    assignment = assignment_of(args.results, args.course)
-    marker = Marker(args.results, assignment, _marker_name(args.marker), Share(*args.share))
-    path = marker.marks.file_of(marker.name).path
+    marker = Marker(args.results, args.course, _marker_name(args.marker), Share(*args.share))
+    console, path = output_console(), marker.path
     if args.sheet:
-        count = add_empty_rows(marker.marks, marker.worklist, marker.name)
+        print_course(console, marker.facts.assignment.course)
+        count = add_empty_rows(marker)
         print(f"Rows to fill in {path}: {count:,}. Afterwards, run `nmtkit report`.")
         return 0
 
     def announce(address: str) -> None:
         print(f"The marking page: {address}")
+        print_course(console, marker.facts.assignment.course)
         print(f"Each mark is saved at once, in {path}.")
         print("Press Ctrl+C when you stop. That puts the marks into the grades.", flush=True)
         if sys.stdout.isatty() and not args.no_browser:
             webbrowser.open(address)
 
     serve(marker, args.port, announce)
-    rewrite_reports(args.results, assignment)
-    print_progress(marker)
-    print(f"Grades: {args.results / GRADES}\nReport: {args.results / REPORT}")
+    marker.refresh()
+    print_summary(console, update_views(args.results, marker.facts.assignment))
     return 0
 
 

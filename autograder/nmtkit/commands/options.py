@@ -23,7 +23,8 @@ def add_course(parser: argparse.ArgumentParser) -> None:
         "--course",
         type=Path,
         metavar="DIR",
-        help="the course folder (default: the one you are in, else the built-in course)",
+        help="the course folder (default: the results folder's own, else the one you are in, "
+        "else the built-in course)",
     )
 
 
@@ -33,7 +34,7 @@ def add_roster(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="the students: a CSV from Canvas, Moodle or Gradescope, or one with the columns "
-        "name, student_id and email; the results folder remembers it",
+        "name, student_id and email; give it once, and the term keeps it",
     )
 
 

@@ -13,10 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from nmtkit.classroom.console import output_console, print_summary
-    from nmtkit.classroom.folder import assignment_of
-    from nmtkit.classroom.reports import rewrite_reports
+    from nmtkit.ledger.places import assignment_of
+    from nmtkit.staff.console import output_console, print_course, print_summary
+    from nmtkit.staff.views import update_views
 
-    summary = rewrite_reports(args.folder, assignment_of(args.folder, args.course), args.roster)
-    print_summary(output_console(), summary, args.folder)
+    console, assignment = output_console(), assignment_of(args.folder, args.course)
+    print_course(console, assignment.course)
+    print_summary(console, update_views(args.folder, assignment, args.roster))
     return 0

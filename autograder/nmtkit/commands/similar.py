@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from nmtkit.authoring.handout.lesson import master_notebook
-    from nmtkit.classroom.console import output_console
-    from nmtkit.classroom.folder import assignment_of
     from nmtkit.files import write_atomically
+    from nmtkit.ledger.places import assignment_of
     from nmtkit.results.text import counted, one_line
+    from nmtkit.staff.console import output_console
     from nmtkit.staff.similarity import output, sources
     from nmtkit.staff.similarity.ranking import ranked_pairs
     from nmtkit.staff.terminal import say

@@ -7,24 +7,26 @@ import msgspec
 
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment, migrations
-from nmtkit.course.rubric import line_points as line_points
 
 
 class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The prompt is Markdown. Of the rubric, a student sees only the lines given to them."""
+    """The prompt is Markdown. A student sees the rubric only with their mark."""
 
     id: str
     prompt: str
     rubric: list[str]
     points: Annotated[float, msgspec.Meta(ge=0, le=1_000_000)]
 
-    @property
-    def max_points(self) -> float:
-        return self.points
-
 
 class _QuestionFile(msgspec.Struct, forbid_unknown_fields=True):
     questions: list[Question] = []
+
+
+def marked_questions(assignment: Assignment) -> list[Question]:
+    """Those that have points in the total: none if the course says `written = false`."""
+    own = assignment.settings.written
+    is_marked = assignment.course.settings.written if own is None else own
+    return read_questions(assignment) if is_marked else []
 
 
 def read_questions(assignment: Assignment) -> list[Question]:

@@ -22,8 +22,10 @@ Weight = Annotated[float, Meta(gt=0, le=1_000_000)]
 Severity = Literal[
     "edge_case", "convention", "departure", "core_step", "crash", "other_algorithm", "no_attempt"
 ]
-AttemptRule = Literal["latest", "best"]
+AttemptRule = Literal["standard", "latest", "best"]
 Count = Annotated[int, Meta(ge=1)]
+Days = Annotated[int, Meta(ge=0, le=1_000)]
+Moment = Annotated[datetime, Meta(tz=True)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
@@ -54,6 +56,28 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True):
     percent_per_day: Percent = 0
     grace_minutes: Annotated[float, Meta(ge=0, le=1_000_000)] = 0
     on_gradescope: bool = True  # Whether the bundle takes the penalty too.
+    free_days: Days = 0  # Each student's, for the term.
+    free_days_each: Days | None = None  # The most on one assignment.
+    max_days: Days | None = None  # Work that is later than this, after free days, earns 0.
+
+
+class Resubmission(Struct, frozen=True, forbid_unknown_fields=True):
+    until: Moment
+    percent: Percent  # Of what it gains over the attempt that was on time.
+
+
+class RosterHeadings(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a roster calls its columns, if the kit does not know its words."""
+
+    name: str = ""
+    first_name: str = ""
+    last_name: str = ""
+    student_id: str = ""
+    email: str = ""
+    login: str = ""
+    group: str = ""
+    section: str = ""
+    submitted_at: str = ""
 
 
 class AssignmentSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,10 +89,12 @@ class AssignmentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     released: bool = True
     prices: dict[str, Points | Severity] = {}  # By a mistake's id.
     weights: dict[str, Weight] = {}  # By a check's name.
-    due: Annotated[datetime, Meta(tz=True)] | None = None
+    due: Moment | None = None
     weight: Points = 1  # In the term's gradebook.
     attempt: AttemptRule | None = None
     submissions_per_day: Count | None = None
+    written: bool | None = None
+    resubmit: Resubmission | None = None
 
 
 class TranslatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -91,8 +117,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     handout_url: str = ""
     limits: Limits = Limits()
     late: LatePolicy = LatePolicy()
-    timezone: str = ""  # Of times that have no offset, such as Moodle's.
-    attempt: AttemptRule = "latest"  # Which of a student's submissions counts.
+    timezone: str = ""  # The course's clock.
+    attempt: AttemptRule = "standard"  # Which of a student's hand-ins counts.
+    written: bool = True  # Whether the written questions are marked, and have points.
+    show_missed_lines: bool = True  # Whether students see the rubric lines that they did not get.
+    roster: RosterHeadings = RosterHeadings()
     submissions_per_day: Count | None = None  # On Gradescope.
     translator: TranslatorSettings = TranslatorSettings()
     marking: Marking = Marking()
@@ -134,7 +163,7 @@ def _convert(table: object, kind: type[Table], where: str) -> Table:
 
 def _choices(problem: str) -> str:
     """msgspec does not list the words that a setting may be."""
-    if "$.due" in problem:
+    if "$.due" in problem or "$.resubmit.until" in problem:
         return " Write it with a time and an offset, as in due = 2026-10-05T23:59:00+02:00"
     if "enum" not in problem:
         return ""

@@ -4,44 +4,75 @@ import base64
 import hashlib
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache, partial
-from typing import NamedTuple
-from urllib.parse import quote
+from typing import Any, NamedTuple
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from nmtkit.course.questions import Question
+from nmtkit.course.questions import read_questions
 from nmtkit.feedback import markdown, review
 from nmtkit.feedback import sections as feedback
+from nmtkit.feedback.results_json import results_json
+from nmtkit.feedback.total import (
+    Total,
+    shown_now,
+    shows_missed_lines,
+    total_of,
+    with_todays_visibility,
+)
+from nmtkit.ledger.rows import Row
 from nmtkit.results import text
 from nmtkit.results.result import Result
-from nmtkit.term.rows import OUTDATED, Row, row_of
 
 FEEDBACK_PAGE, STAFF_PAGE = "feedback.html", "staff.html"
 LONGEST_ANSWER = 20_000
 
 
-def feedback_page(
-    result: Result, title: str, questions: Sequence[Question], row: Row | None = None
-) -> str:
-    """To be sent as it is: it has no staff notes and no check set to "hidden".
+def student_total(row: Row, result: Result, now: datetime) -> Total:
+    checks, shown = with_todays_visibility(result, row.facts.assignment).checks, shown_now(row, now)
+    return total_of(row, all(check.visibility in shown for check in checks))
 
-    Checks that wait for a date on Gradescope are in it, since sending the page publishes it.
+
+def feedback_page(row: Row, result: Result, now: datetime, group: Sequence[Row] = ()) -> str:
+    """To be sent as it is: it has no staff notes, and no check that its student may not see yet.
+
+    If a whole `group` reads it, it has the total only if nothing in that is one member's own.
     """
-    shown = [visibility for visibility in feedback.EVERYTHING if visibility != "hidden"]
-    is_whole = all(check.visibility in shown for check in result.checks)
+    assignment = row.facts.assignment
+    total = student_total(row, result, now)
+    is_own = any(one.submission != row.entry.record for r in group for one in r.adjustments)
+    is_own |= any(total_of(one).lines != total.lines for one in group)
+    result, shown = with_todays_visibility(result, assignment), shown_now(row, now)
     template = environment().get_template("feedback.html")
     return template.render(
-        title=title,
+        title=assignment.settings.title,
+        who="your group" if group else row.who,
         result=result,
-        row=row or row_of(result, []),
-        outdated=OUTDATED,
-        score=result.score if is_whole else None,
-        opening=feedback.opening(result, shown),
+        row=row,
+        total=None if is_own else total,
+        opening=feedback.opening(result, shown, total.is_full and not is_own),
         sections=feedback.sections(result, shown),
-        questions=questions,
+        questions=read_questions(assignment),
+        shows_missed=shows_missed_lines(row, now),
     )
+
+
+def students_results(row: Row, result: Result) -> dict[str, Any]:
+    """Its `score` is the autograder's. Its text also has the marks and the total."""
+    result = with_todays_visibility(result, row.facts.assignment)
+    total = total_of(row, all(check.visibility == "visible" for check in result.checks))
+    results = results_json(result, total.is_full)
+    marks = [
+        f"Question {number}: {text.points(one.points)} of {text.points(one.question.points)}. "
+        + " ".join([*one.given.values(), *one.comments])
+        for number, one in enumerate(row.answers, start=1)
+        if one.points is not None
+    ]
+    more = [*marks, *total.in_words()] if total.lines or row.holds else []
+    said = "\n".join(text.showable(line).strip() for line in more)
+    return results | {"output": f"{results['output']}\n\n{said}".strip()}
 
 
 class InlineScript(NamedTuple):
@@ -70,7 +101,11 @@ def _with_code(sentence: str) -> Markup:
 
 
 @cache
-def environment(*packages: str) -> Environment:
+def environment() -> Environment:
+    return new_environment()
+
+
+def new_environment(*packages: str) -> Environment:
     """The templates and filters of every page, and the templates of these packages too."""
     loader = ChoiceLoader([PackageLoader(name) for name in (*packages, "nmtkit.feedback")])
     pages = Environment(
@@ -95,6 +130,5 @@ def environment(*packages: str) -> Environment:
         review=review.review,
         code_lines=review.code_lines,
         place_name=review.place_name,
-        staff_link=lambda row: f"{quote(row.name, safe='')}/{STAFF_PAGE}",
     )
     return pages

@@ -14,7 +14,7 @@ from nmtkit.results.text import one_line
 FORMAT = 1  # Of `extra_data`; the rest is Gradescope's.
 
 
-def results_json(result: Result) -> dict[str, Any]:
+def results_json(result: Result, is_full: bool = False) -> dict[str, Any]:
     """Plain data that any JSON writer can encode, with no staff notes in it.
 
     Gradescope needs a number, so a fault of the grader's is a 0 whose text says that it is no
@@ -24,7 +24,7 @@ def results_json(result: Result) -> dict[str, Any]:
     return {
         "score": result.score or 0.0,
         "max_score": result.max_score,
-        "output": "\n\n".join(feedback.opening(result, ["visible"])),
+        "output": "\n\n".join(feedback.opening(result, ["visible"], is_full)),
         "output_format": "text",
         "test_name_format": "text",
         "test_output_format": "text",
@@ -49,7 +49,7 @@ def _rubric_tests(result: Result, section: Section) -> Iterator[dict[str, Any]]:
         name = feedback.titled(function, deduction.title)
         output = _explained(result, deduction, feedback.cost(deduction))
         test = _test(function, name, 0.0, deduction.cost, deduction.visibility, output)
-        yield test | _extra(deduction.checks, deduction.verdict, deduction.mistake)
+        yield test | _extra(deduction.checks, deduction.verdict, deduction)
     # What is left tells the function's score, so it waits for the last of its checks.
     last = max((check.visibility for check in section.checks), key=feedback.EVERYTHING.index)
     if (left := result.score_of(function)) or section.passed:
@@ -78,7 +78,7 @@ def _check_tests(result: Result, section: Section) -> Iterator[dict[str, Any]]:
             output = f"{check.verdict.value.upper()}  Explained above: {one_line(causes[0].title)}"
         name = feedback.titled(check.function, check.rule)
         test = _test(check.function, name, check.score, check.max_score, check.visibility, output)
-        yield test | _extra([check.id], check.verdict, next((d.mistake for d in here), ""))
+        yield test | _extra([check.id], check.verdict, next(iter(here + causes), None))
     if change:
         last = max((check.visibility for check in section.checks), key=feedback.EVERYTHING.index)
         name = f"{section.function}: changed by the staff"
@@ -105,13 +105,19 @@ def _test(
     }
 
 
-def _extra(checks: Sequence[str], verdict: Verdict, mistake: str = "") -> dict[str, Any]:
+def _extra(
+    checks: Sequence[str], verdict: Verdict, cause: Deduction | None = None
+) -> dict[str, Any]:
+    why = {"basis": cause.basis, "places": msgspec.to_builtins(cause.places)} if cause else {}
     return {
         "status": "passed" if verdict is Verdict.PASSED else "failed",
         "extra_data": {
             "check": checks[0] if checks else None,
             "checks": list(checks),
             "verdict": verdict.value,
-            "mistake": mistake or None,
+            "mistake": cause.mistake or None
+            if cause and cause.checks[:1] == (*checks[:1],)
+            else None,
+            **why,
         },
     }

@@ -134,26 +134,44 @@ def _as_change(fix: Fix) -> str:
     return "\n".join(f"{sign} {line}" for sign, text in sides for line in text.splitlines())
 
 
-def opening(result: Result, shown: Collection[Visibility] = EVERYTHING) -> list[str]:
-    """The paragraphs above the rubric. They tell nothing about a check that is not shown."""
+def opening(
+    result: Result, shown: Collection[Visibility] = EVERYTHING, is_full: bool = False
+) -> list[str]:
+    """The paragraphs above the rubric. Of a check that is not shown, they tell only absence.
+
+    `is_full` says that the whole total is final, and has every point.
+    """
     paragraphs = [_STATUS_LINES[result.status]] if result.status in _STATUS_LINES else []
     if result.status in (Status.GRADED, Status.INCOMPLETE):
         withheld = sum(check.visibility not in shown for check in result.checks)
-        paragraphs += _where_to_start(sections(result, shown), withheld)
+        absent = _absent(result, shown)
+        paragraphs += absent + _where_to_start(sections(result, shown), withheld, is_full, absent)
         if withheld:
             paragraphs.append(f"Your score also counts {counted(withheld, 'check')} not shown now.")
     return paragraphs + notes(result)
 
 
-def _where_to_start(shown: list[Section], withheld: int) -> list[str]:
+def _absent(result: Result, shown: Collection[Visibility]) -> list[str]:
+    """A function that was not found or not started is no secret, and must be told in time."""
+    lines = [one for one in result.rubric if one.verdict in (Verdict.MISSING, Verdict.NOT_STARTED)]
+    told = {line.function for line in lines if line.visibility in shown}
+    titles = (titled(line.function, line.title) for line in lines if line.function not in told)
+    return [f"{title} It earns no points as it is." for title in dict.fromkeys(titles)]
+
+
+def _where_to_start(
+    shown: list[Section], withheld: int, is_full: bool, absent: list[str]
+) -> list[str]:
     deductions = [deduction for section in shown for deduction in section.deductions]
     # A check that only waits, or never ran, is not the student's to fix.
     for first in deductions:
         if first.verdict not in (Verdict.WAITING, Verdict.NOT_GRADED):
             return [f"Start here. {titled(first.function, first.title)}"]
-    if deductions or not shown:
+    if deductions or absent or not shown:
         return []
-    return ["Every check shown here passes." if withheld else "Full marks."]
+    if withheld:
+        return ["Every check shown here passes."]
+    return ["Full marks." if is_full else "Your code passes every check."]
 
 
 def notes(result: Result) -> list[str]:

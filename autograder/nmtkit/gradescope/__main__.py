@@ -6,28 +6,43 @@ An error here leaves the "not graded" results that `run_autograder` wrote before
 import json
 import os
 import sys
+from datetime import datetime, timezone
 from pathlib import Path
 
+import msgspec
+
 from nmtcourse.errors import InputError
-from nmtkit.feedback.results_json import results_json
 from nmtkit.files import write_atomically
 from nmtkit.gradescope.layout import Layout
 from nmtkit.gradescope.permissions import close_to_workers
+from nmtkit.gradescope.standing import Standing
+from nmtkit.gradescope.written import rubrics
 from nmtkit.grading.pool import grade_all, prepare
 from nmtkit.intake import single_submission
+from nmtkit.ledger.prices import Decision, Prices
+from nmtkit.platforms.gradescope_run import Metadata
 from nmtkit.results.result import Result, Verdict
 from nmtkit.sandbox.confinement import shortfall
-from nmtkit.term.gradescope import over_daily_cap, read_metadata, with_late_penalty
 
 
 def grade_submission(layout: Layout, deadline: float) -> None:
     assignment = layout.assignment()
-    metadata = read_metadata(layout.metadata, assignment)
-    results = over_daily_cap(metadata, assignment)
-    if results is None:
-        result = _grade(layout, layout.submission, deadline)
-        results = with_late_penalty(results_json(result), metadata, assignment)
+    prices = Prices(msgspec.json.decode(layout.prices.read_bytes(), type=list[Decision]))
+    standing = Standing.of(assignment, prices, read_metadata(layout.metadata))
+    results = standing.results(lambda: _grade(layout, layout.submission, deadline))
+    if for_the_staff := rubrics(assignment):
+        results["extra_data"]["rubrics"] = for_the_staff
+        print(f"\nThe rubrics:\n\n{for_the_staff}")
     write_atomically(layout.results, json.dumps(results, indent=1, allow_nan=False))
+
+
+def read_metadata(path: Path) -> Metadata:
+    """If it cannot be read, the student gets the benefit: a first upload, long before any date."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Metadata)
+    except (OSError, msgspec.DecodeError) as error:
+        print(f"No late penalty or daily cap is applied, since {path.name} is unusable: {error}")
+        return Metadata(datetime.fromtimestamp(0, timezone.utc))
 
 
 def check_image(layout: Layout) -> None:
@@ -59,7 +74,15 @@ def _grade(layout: Layout, path: Path, deadline: float | None) -> Result:
 def _tell_staff(result: Result) -> None:
     """Gradescope shows what is printed to staff alone."""
     score = "no score" if result.score is None else f"{result.score:g} of {result.max_score:g}"
-    print(f"{result.status.value}: {score}", *result.flags, *result.staff_notes, sep="\n")
+    print(
+        f"{result.status.value}: {score}",
+        *result.flags,
+        *result.doubts,
+        *result.staff_notes,
+        sep="\n",
+    )
+    for line in (line for line in result.deductions if line.basis == "estimate"):
+        print(f"{line.function}: fault {line.group} has an estimate, unless the bundle prices it.")
     if result.confinement:
         print(shortfall(result.confinement) or f"Confined by: {', '.join(result.confinement)}")
 

@@ -7,6 +7,7 @@ from nmtkit.course import WHEEL_ZONES, Assignment, Course
 
 KIT = "kit"  # The packages, secret ones included, laid out as the wheel installs them.
 ASSIGNMENT = "assignment.txt"  # Its name.
+PRICES = "prices.json"  # What the staff have decided about unnamed faults.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Layout:
     @property
     def kit(self) -> Path:
         return self.source / KIT
+
+    @property
+    def prices(self) -> Path:
+        return self.source / PRICES
 
     @property
     def answer_key(self) -> Path:
@@ -44,5 +49,6 @@ class Layout:
 
     def secrets(self) -> list[Path]:
         zones = [self.kit / zone for zone in WHEEL_ZONES]
-        paths = *zones, self.answer_key, self.submission, self.results.parent, self.metadata
+        paths = [*zones, self.prices, self.answer_key, self.submission]
+        paths += [self.results.parent, self.metadata]
         return [path for path in paths if path.exists()]

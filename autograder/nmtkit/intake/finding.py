@@ -134,7 +134,9 @@ class _Finder:
         if not _is_container(node):
             self._add(_whole(node), place, self._modules_beside(node))
         elif record := self._export_records(node.path.parent).get(node.name):
-            self._add(replace(_whole(node), identity=gradescope_identity(record)), place)
+            self._add(
+                replace(_whole(node), identity=gradescope_identity(record), export=record), place
+            )
         else:
             self._add_container(node, place, self._decide_given(node), self._known.layout)
 
@@ -240,7 +242,9 @@ class _Finder:
         source = f"{place.path}/{first.name if first else group.name}"
         identity = msgspec.structs.replace(group.identity, source=source, doubts=place.doubts)
         parts, problems, unreadable = self._store.keep(group.nodes)
-        submission = Submission(group.name, parts, identity, modules, problems, unreadable)
+        submission = Submission(
+            group.name, parts, identity, modules, problems, unreadable, group.export
+        )
         has_telling_suffix = first and first.suffix not in ("", ".ipynb") and not identity.platform
         mark = first.suffix[1:] if first and has_telling_suffix else Path(place.path).stem
         self.found.append((submission, mark))

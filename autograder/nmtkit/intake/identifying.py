@@ -27,6 +27,7 @@ class FileGroup:
     name: str
     nodes: list[tuple[str, Node]] = field(default_factory=list)  # With the student's own names.
     identity: Identity = field(default_factory=Identity)
+    export: ExportRecord | None = None
 
 
 def lms_ids(node: Node) -> set[tuple[str, str]]:
@@ -98,7 +99,8 @@ def _from_gradescope(entries: list[Node]) -> Iterator[FileGroup]:
         folders = {node.name: node for node in entries if node.is_folder}
         for name in filter(EXPORT_FOLDER.fullmatch, sorted({*records, *folders})):
             nodes = [(name, folders[name])] if name in folders else []
-            yield FileGroup(name, nodes, gradescope_identity(records.get(name, ExportRecord(name))))
+            record = records.get(name, ExportRecord(name))
+            yield FileGroup(name, nodes, gradescope_identity(record), record)
 
 
 def export_records(metadata: Node) -> dict[str, ExportRecord]:

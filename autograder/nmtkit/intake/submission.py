@@ -12,6 +12,7 @@ from typing import NamedTuple
 from nmtcourse.errors import InputError
 from nmtkit.intake import limits
 from nmtkit.intake.tree import Node, NotReadableHere, OnDisk, Walk
+from nmtkit.platforms.gradescope_export import ExportRecord
 from nmtkit.results.result import Identity
 
 
@@ -30,6 +31,7 @@ class Submission:
     modules: tuple[Part, ...] = ()  # Lying beside it: they may be imported, and are never graded.
     problems: tuple[str, ...] = ()  # With what was handed in, and so is not among the parts.
     unreadable: tuple[str, ...] = ()  # Why the class's zip does not give up some of its files.
+    export: ExportRecord | None = None  # What Gradescope's export says of it.
 
     def digest(self) -> str:
         """A hash of its files' names and content, wherever they lie."""

@@ -142,15 +142,6 @@ class Deduction(Struct, frozen=True):
     fix: Fix | None = None  # Only for a mechanical slip. The fix of another mend is withheld.
 
 
-class WrittenMark(Struct, frozen=True):
-    """What the staff gave for one written answer."""
-
-    question: str
-    points: float | None  # None while it is not marked, or while its markers disagree.
-    max_points: float
-    reasons: tuple[str, ...] = ()  # For the student: the rubric lines given, and the comments.
-
-
 class Provenance(Struct, frozen=True):
     """What a result was made from. While these stay the same, so does the result."""
 
@@ -179,7 +170,6 @@ class Result(Struct, frozen=True):
     passed_over: tuple[PassedOver, ...] = ()  # For the staff.
     priced: bool = False  # Mistakes cost their prices, and not the points of the checks they fail.
     code: str = ""  # The student's statements that were graded. For the staff.
-    written: tuple[WrittenMark, ...] = ()  # Filled from the marks files; empty in a stored record.
     doubts: tuple[str, ...] = ()  # Why it is not known which file counts. These hold the total.
     lost_questions: tuple[str, ...] = ()  # Whose cells are gone, so that no answer can be found.
     cells: tuple[CodeCell, ...] = ()  # Those that the graded functions are in or need, in order.

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from nmtcourse.errors import InputError
@@ -18,6 +19,7 @@ MOST_BYTES = 50_000_000
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LINES_ABOVE_HEADER = 20
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 # Three digits after a comma could be thousands or decimals, so they are refused.
 _NUMBER = re.compile(r"[+-]?([0-9]{1,9}(\.[0-9]*|,[0-9]{1,2})?|\.[0-9]+)")
 
@@ -39,6 +41,17 @@ class TableRow:
         if text and not _NUMBER.fullmatch(text):
             raise self.error(f"`{column}` must be a number such as 2 or -1.5, not {text[:40]!r}.")
         return float(text.replace(",", ".")) if text else None
+
+    def points(self, column: str, words: str) -> float | None:
+        """A number whose neighbour, the column `words`, may hold its decimals by mistake."""
+        whole, rest = self[column], self[words]
+        is_split = re.fullmatch(r"[+-]?\d+ \d{1,2}", f"{whole} {rest}")
+        if is_split and (column, words) in pairwise(self.cells):
+            raise self.error(
+                f"`{column}` is {whole} and `{words}` is {rest}. If you meant {whole},{rest}, "
+                f"write {whole}.{rest}. If not, put words in `{words}`."
+            )
+        return self.number(column)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.line}: {problem}")
@@ -76,6 +89,23 @@ def read_table(path: Path, required: Collection[str], optional: Collection[str] 
     if twice := [column for column in sorted(known) if columns.count(column) > 1]:
         raise InputError(f"{path}, line {header_line}: two columns are called `{twice[0]}`.")
     return Table(header, [_row(path, line, columns, cells) for line, cells in body])
+
+
+def refuse_unread_copy(other: Path, table: Path) -> None:
+    """`other` is named like `table`, the CSV file that is read. It may hold the real edits."""
+    if not table.exists():
+        raise InputError(f"{other} is not read. Save it as {table.name}, in CSV UTF-8.")
+    if other.suffix.lower() not in _WORKBOOKS or other.stat().st_mtime > table.stat().st_mtime:
+        raise InputError(
+            f"{other} is not read, and may have changes that {table.name} lacks. "
+            f"Save it as {table.name}, in CSV UTF-8, or move it out of this folder."
+        )
+
+
+def is_table(path: Path) -> bool:
+    """By its name, and apart from hidden files and a spreadsheet's lock files."""
+    has_suffix = path.name.lower().endswith((".csv", ".csv.txt", ".tsv", *_WORKBOOKS))
+    return has_suffix and not path.name.startswith((".", "~$")) and path.is_file()
 
 
 def _text_of(path: Path) -> str:

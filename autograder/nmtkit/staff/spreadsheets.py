@@ -1,59 +1,68 @@
-"""`grades.csv`, and the file that Canvas's gradebook imports."""
+"""`grades.csv` and `not_graded.csv`."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from nmtkit.ledger.facts import Facts
+from nmtkit.ledger.rows import Row
+from nmtkit.results.result import PassedOver
 from nmtkit.results.tables import BYTE_ORDER_MARK, Value, write_table
-from nmtkit.staff.summary import ClassSummary
-from nmtkit.term.rows import Row
+from nmtkit.staff.remarks import needs_a_person, reason, remarks
 
 _YES_OR_NO = {True: "yes", False: "no", None: ""}
 
 
-def grades_csv(summary: ClassSummary) -> str:
-    """One row a submission. A blank score is no score, which is not a 0.
+def grades_csv(facts: Facts, rows: Sequence[Row]) -> str:
+    """A blank score is no score, which is not a 0.
 
     A script that reads plain UTF-8 finds the byte-order mark in the first heading, so the first
     column is one that no script needs.
     """
-    functions = summary.assignment.functions
-    header = ["assignment", "submission", "score", "max_score", "status", *functions]
-    header += ["student", "student_id", "email", "platform", "platform_id", "late"]
-    header += ["reason", "needs_a_person"]
-    header += ["submitted_at", "written", "late_penalty", "adjustment", "total", "counts"]
-
-    def cells(row: Row) -> list[Value]:
-        who = row.identity
-        return [
-            *(summary.assignment.name, row.name, row.score, row.max_score, row.status.value),
-            *(row.by_function.get(function) for function in functions),
-            *(who.student, who.student_id, who.email, who.platform, who.platform_id),
-            _YES_OR_NO[row.late],
-            row.reason,
-            "See the reason." if row.concerns == [row.reason] else " ".join(row.concerns),
-            row.submitted_at.isoformat(timespec="seconds") if row.submitted_at else "",
-            *(row.written, row.late_penalty, row.adjustment, row.total, _YES_OR_NO[row.counts]),
-        ]
-
-    return BYTE_ORDER_MARK + write_table([header, *map(cells, summary.rows)])
+    header = ["assignment", "submission", "score", "max_score", "status"]
+    header += [*facts.assignment.functions, "student", "student_id", "email", "platform"]
+    header += ["platform_id", "late", "reason", "needs_a_person", "submitted_at", "written"]
+    header += ["late_penalty", "adjustment", "total", "counts", "max_total", "free_days"]
+    header += ["gradescope_total", "remarks"]
+    lines = ([row] for row in rows) if facts.roster else _by_submission(rows)
+    return BYTE_ORDER_MARK + write_table([header, *map(_cells, lines)])
 
 
-def not_graded_csv(summary: ClassSummary) -> str:
-    """The files that define graded functions and were not graded."""
-    rows = ((one.path, one.reason) for one in summary.passed_over)
-    return BYTE_ORDER_MARK + write_table([("file", "reason"), *rows])
+def _by_submission(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Without a roster, a group has one line for as long as its members have one total."""
+    alike = defaultdict(list)
+    for row in rows:
+        alike[row.entry.record, row.total, row.counts, row.holds].append(row)
+    yield from alike.values()
 
 
-def canvas_rows(summary: ClassSummary) -> list[Row]:
-    """Those whose Canvas user id is known."""
-    return [row for row in summary.rows if row.canvas_id and row.counts]
-
-
-def canvas_csv(summary: ClassSummary) -> str:
-    """Only final totals: an import leaves alone the students that it does not list."""
-    assignment = summary.assignment
-    header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", assignment.settings.title]
-    most: list[Value] = ["Points Possible", "", "", "", "", summary.rows[0].max_total]
-    students: list[list[Value]] = [
-        [row.identity.student or row.name, row.canvas_id, "", "", "", row.total]
-        for row in canvas_rows(summary)
-        if row.is_final
+def _cells(members: list[Row]) -> list[Value]:
+    row, assignment = members[0], members[0].facts.assignment
+    result, times = row.result, row.lateness
+    people = [
+        (one.identity.student, one.identity.student_id, one.identity.email) for one in members
     ]
-    return write_table([header, most, *students])
+    time = times.submitted_at
+    if time and (zone := row.facts.rules.zone):
+        time = time.astimezone(zone)
+    return [
+        *(
+            assignment.name,
+            row.name,
+            row.score,
+            result.max_score or assignment.max_score,
+            row.status,
+        ),
+        *(None if row.score is None else result.score_of(name) for name in assignment.functions),
+        *("; ".join(filter(None, cells)) for cells in zip(*people, strict=True)),
+        *(row.identity.platform, row.identity.platform_id, _YES_OR_NO[times.is_late]),
+        *(reason(row), " ".join(needs_a_person(row))),
+        time.isoformat(timespec="seconds") if time else "",
+        *(row.written, row.late_penalty, row.adjustment, row.total, row.counts),
+        *(row.facts.max_total, times.charge.free_days if times.charge else None),
+        *(row.gradescope_total, " ".join(remarks(row))),
+    ]
+
+
+def not_graded_csv(files: Iterable[PassedOver]) -> str:
+    """The files that define graded functions and were not graded."""
+    return BYTE_ORDER_MARK + write_table([("file", "reason"), *((f.path, f.reason) for f in files)])

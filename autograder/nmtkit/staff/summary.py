@@ -1,27 +1,20 @@
-"""A class at a glance. It keeps a small row for each student, never the whole `Result`."""
+"""A class at a glance."""
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from nmtkit.course import Assignment
-from nmtkit.results.result import (
-    CheckResult,
-    Deduction,
-    PassedOver,
-    Provenance,
-    Result,
-    Status,
-    Verdict,
-)
+from nmtkit.ledger.facts import Facts
+from nmtkit.ledger.holds import Cause
+from nmtkit.ledger.rows import Row
+from nmtkit.results.result import CheckResult, Deduction, PassedOver, Status, Verdict
 from nmtkit.results.text import counted
 from nmtkit.sandbox.confinement.policy import shortfall
-from nmtkit.term.rows import Row
 
 BINS = 10
-_RAN_NO_CODE = (Verdict.MISSING, Verdict.WAITING, Verdict.NOT_GRADED)
 
 
 @dataclass
@@ -49,50 +42,33 @@ class Bin(NamedTuple):
     size: int
 
 
+def distribution(values: Iterable[float], most: float) -> list[Bin]:
+    """Ten equal bins that leave out their upper ends, and one for full marks."""
+    sizes = Counter(BINS if one >= most else int(round(one * BINS / most, 6)) for one in values)
+    edges = [most * index / BINS for index in range(BINS + 1)] + [most]
+    return [Bin(edges[index], edges[index + 1], sizes[index]) for index in range(BINS + 1)]
+
+
+def by_cause(rows: Iterable[Row]) -> dict[Cause, list[Row]]:
+    """The held rows. One with several causes is under each."""
+    held: dict[Cause, list[Row]] = {cause: [] for cause in Cause}
+    for row in rows:
+        for cause in {hold.cause for hold in row.holds}:
+            held[cause].append(row)
+    return {cause: own for cause, own in held.items() if own}
+
+
 class ClassSummary:
-    def __init__(
-        self,
-        assignment: Assignment,
-        pairs: Iterable[tuple[Row, Result | None]],
-        current: Provenance,
-        passed_over: Iterable[PassedOver] = (),
-    ) -> None:
-        """`current` is that of any submission graded by today's checks."""
-        self.assignment = assignment
-        self.current = current
-        self.rows: list[Row] = []
-        self.written_points: dict[str, dict[str, float]] = {}  # By question, then by row.
-        self._rates: dict[tuple[str, str], PassRate] = {}
-        self._mistakes: dict[tuple[str, str], CommonMistake] = {}
-        self._confinements: Counter[tuple[str, ...]] = Counter()
-        for row, result in pairs:
-            self.rows.append(row)
-            if result:
-                self._add(row, result)
-        self.passed_over = list(passed_over)
-
-    def _add(self, row: Row, result: Result) -> None:
-        checks = () if result.status is Status.GRADER_FAULT else result.checks
-        if any(check.verdict not in _RAN_NO_CODE for check in checks):
-            self._confinements[result.confinement] += 1
-        for mark in result.written:
-            if mark.points is not None and row.counts and result.answers.get(mark.question):
-                self.written_points.setdefault(mark.question, {})[row.name] = mark.points
-        if row.outdated or not row.counts or result.status is not Status.GRADED:
-            return
-        for check in checks:
-            rate = self._rates.setdefault((check.function, check.id), PassRate(check))
-            rate.passed += check.verdict is Verdict.PASSED
-            rate.total += 1
-        lines = {(line.mistake, line.group): line for line in result.rubric}
-        for key, line in lines.items():
-            if any(key):
-                self._mistakes.setdefault(key, CommonMistake(line)).made_by.append(row)
-
-    @property
-    def scores(self) -> list[float]:
-        rows = (row for row in self.rows if row.record and row.counts and not row.outdated)
-        return [row.score for row in rows if row.score is not None]
+    def __init__(self, facts: Facts, rows: Sequence[Row]) -> None:
+        self.facts, self.assignment, self.rows = facts, facts.assignment, rows
+        self.students = [row for row in rows if row.counts in ("yes", "excused")]
+        self.scored = [
+            row
+            for row in rows
+            if row.hand_in and row.counts == "yes" and row.score is not None
+            if not facts.is_outdated(row.hand_in)
+        ]
+        self.scores = [row.score or 0.0 for row in self.scored]
 
     @property
     def mean(self) -> float | None:
@@ -108,12 +84,13 @@ class ClassSummary:
 
     @property
     def other_counts(self) -> dict[str, int]:
-        rows = [row for row in self.rows if row.counts]
-        missing = sum(not row.record for row in rows)
+        rows = [row for row in self.rows if row.counts == "yes"]
+        missing = sum(not row.hand_in for row in rows)
         return {
-            "Late": sum(bool(row.late) for row in rows),
+            "Late": sum(bool(row.lateness.is_late) for row in rows),
             "Missing": missing,
             "No score": len(rows) - missing - len(self.scores),
+            "Excused": len(self.students) - len(rows),
         }
 
     @property
@@ -121,49 +98,62 @@ class ClassSummary:
         """The fields of `Row` by heading, if any total differs from the autograder's score."""
         parts = {"Written": "written", "Late penalty": "late_penalty", "Adjusted": "adjustment"}
         used = {
-            heading: name
-            for heading, name in parts.items()
-            if any(getattr(row, name) for row in self.rows)
+            text: name for text, name in parts.items() if any(getattr(r, name) for r in self.rows)
         }
         return used | {"Total": "total"} if used else {}
 
     @property
     def distribution(self) -> list[Bin]:
-        """Ten equal bins that leave out their upper ends, and one for full marks."""
-        most = self.assignment.max_score
-        sizes = Counter(
-            BINS if score >= most else int(round(score * BINS / most, 6)) for score in self.scores
-        )
-        edges = [most * index / BINS for index in range(BINS + 1)] + [most]
-        return [Bin(edges[index], edges[index + 1], sizes[index]) for index in range(BINS + 1)]
+        return distribution(self.scores, self.assignment.max_score)
 
-    @property
+    @cached_property
     def pass_rates(self) -> dict[str, list[PassRate]]:
-        """By function, among the submissions that could be read."""
-        return {
-            function: rates
-            for function in self.assignment.functions
-            if (rates := [rate for key, rate in self._rates.items() if key[0] == function])
-        }
+        """By function, among the submissions that could be read. This reads every record."""
+        rates: dict[str, dict[str, PassRate]] = {name: {} for name in self.assignment.functions}
+        for row in self._readable:
+            for check in row.whole_result().checks:
+                rate = rates.get(check.function, {}).setdefault(check.id, PassRate(check))
+                rate.passed += check.verdict is Verdict.PASSED
+                rate.total += 1
+        return {function: list(own.values()) for function, own in rates.items() if own}
 
-    @property
+    @cached_property
     def mistakes(self) -> list[CommonMistake]:
         """The commonest first."""
-        return sorted(self._mistakes.values(), key=lambda mistake: -len(mistake.made_by))
+        found: dict[tuple[str, str], CommonMistake] = {}
+        for row in self._readable:
+            for key, line in {(one.mistake, one.group): one for one in row.result.rubric}.items():
+                if any(key):
+                    found.setdefault(key, CommonMistake(line)).made_by.append(row)
+        return sorted(found.values(), key=lambda mistake: -len(mistake.made_by))
 
-    @property
-    def needing_a_person(self) -> list[Row]:
-        """Those without a score first."""
-        concerning = (row for row in self.rows if row.concerns)
-        return sorted(concerning, key=lambda row: (row.is_final, row.status is Status.GRADED))
+    @cached_property
+    def held(self) -> dict[Cause, list[Row]]:
+        return by_cause(self.rows)
+
+    @cached_property
+    def passed_over(self) -> list[PassedOver]:
+        latest = (own[-1] for own in self.facts.hand_ins.values())
+        own = (
+            PassedOver(f"{h.name}: {f.path}", f.reason)
+            for h in latest
+            for f in h.result.passed_over
+        )
+        return [*self.facts.marker.passed_over, *own]
 
     @property
     def confinement(self) -> list[tuple[str, bool]]:
         """For each set of layers that student code ran under: a sentence, and whether it warns."""
+        results = (own[-1].result for own in self.facts.hand_ins.values())
+        used = Counter(one.confinement for one in results if one.score or one.confinement)
         sentences = []
-        for layers, count in self._confinements.most_common():
+        for layers, count in used.most_common():
             gaps = shortfall(layers)
             in_force = f"Confinement in force: {', '.join(layers) or 'none'}"
-            which = f" ({counted(count, 'submission')})" if len(self._confinements) > 1 else ""
+            which = f" ({counted(count, 'submission')})" if len(used) > 1 else ""
             sentences.append((f"{in_force}{which}. {gaps}".strip(), bool(gaps)))
         return sentences
+
+    @property
+    def _readable(self) -> list[Row]:
+        return [row for row in self.scored if row.result.status is Status.GRADED]

@@ -6,10 +6,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from nmtkit.feedback import sections as feedback
+from nmtkit.ledger.rows import Row
 from nmtkit.results.result import Deduction, Result, Status, Verdict
 from nmtkit.results.text import counted, one_line, points, showable
+from nmtkit.staff.remarks import reason
 from nmtkit.staff.summary import ClassSummary
-from nmtkit.term.rows import Row
 
 MOST_ROWS = 60
 MOST_MISTAKES = 3
@@ -24,7 +25,7 @@ def print_table(console: Console, summary: ClassSummary) -> None:
     """Every row of a small class; of a large one, those that most need reading."""
     rows = summary.rows
     if len(rows) > MOST_ROWS:
-        rows = sorted(rows, key=lambda row: (not row.concerns, row.is_final, row.score or 0))
+        rows = sorted(rows, key=lambda row: (not row.holds, row.score or 0))
     has_totals = any(row.total != row.score for row in rows)
     table = Table(
         Column("submission", overflow="fold", max_width=console.width // 2),
@@ -48,18 +49,19 @@ def print_table(console: Console, summary: ClassSummary) -> None:
 def _score(row: Row) -> Text:
     if row.score is None:
         return Text("none", "bold red")
-    colour = "green" if row.score == row.max_score else "red" if row.score == 0 else "yellow"
-    return Text(f"{points(row.score)}/{points(row.max_score)}", colour)
+    most = row.result.max_score
+    colour = "green" if row.score == most else "red" if row.score == 0 else "yellow"
+    return Text(f"{points(row.score)}/{points(most)}", colour)
 
 
 def _remarks(row: Row) -> Text:
     flags = {
-        row.status.value.replace("_", " "): row.status is not Status.GRADED,
-        "late": row.late,
-        "does not count": not row.counts,
-        "outdated": row.outdated,
+        row.status.replace("_", " "): row.status != Status.GRADED.value,
+        "late": row.lateness.is_late,
+        "does not count" if row.counts == "no" else row.counts: row.counts != "yes",
+        "held": row.holds,
     }
-    return Text.assemble(*((f"({flag}) ", "bold") for flag in flags if flags[flag]), row.reason)
+    return Text.assemble(*((f"({flag}) ", "bold") for flag in flags if flags[flag]), reason(row))
 
 
 def print_overview(console: Console, summary: ClassSummary) -> None:
@@ -67,20 +69,18 @@ def print_overview(console: Console, summary: ClassSummary) -> None:
         say(
             console,
             f"Mean {points(round(summary.mean, 1))}, median {points(summary.median)}; "
-            f"full marks for {summary.full_marks:,} of {len(summary.scores):,}.",
+            f"all checks pass for {summary.full_marks:,} of {len(summary.scores):,}.",
         )
     if summary.mistakes:
         say(console, "Commonest mistakes:")
     for mistake in summary.mistakes[:MOST_MISTAKES]:
         line, unnamed = mistake.line, " (an unnamed fault)" if mistake.is_unnamed else ""
         say(console, f"{len(mistake.made_by):>5}  {line.function}: {line.title}{unnamed}")
-    if rows := summary.needing_a_person:
-        say(console, f"Someone should look at {counted(len(rows), 'submission')}.", "yellow")
 
 
-def print_feedback(console: Console, result: Result) -> None:
+def print_feedback(console: Console, result: Result, is_full: bool = False) -> None:
     """What the student reads once every result is visible, then any notes for the staff."""
-    for paragraph in feedback.opening(result):
+    for paragraph in feedback.opening(result, is_full=is_full):
         say(console, paragraph)
     for section in feedback.sections(result):
         console.print()

@@ -9,12 +9,14 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from nmtcourse.errors import InputError
-from nmtkit.classroom.reports import rewrite_reports
 from nmtkit.course.questions import Question
-from nmtkit.feedback.pages import environment
-from nmtkit.handmarks.files import LONGEST_COMMENT, sum_of_lines
-from nmtkit.handmarks.worklist import Answer
+from nmtkit.ledger.marker_files import LONGEST_COMMENT
+from nmtkit.ledger.unused import unused_facts
+from nmtkit.ledger.written import sum_of_lines
 from nmtkit.staff.markpage.marker import DecisionForm, Marker, MarkForm
+from nmtkit.staff.markpage.worklist import Item
+from nmtkit.staff.staff_pages import environment
+from nmtkit.staff.views import update_views
 
 RUBRIC_KEYS = "123456789abdefghijklmoqrstvwxyz"  # The page uses 0, c, n, p and u for other things.
 _HEADERS = {
@@ -37,7 +39,7 @@ def create_app(marker: Marker, token: str) -> Flask:
         given = request.args.get("token", "").encode(errors="replace")
         if not secrets.compare_digest(given, token.encode()):
             abort(403, "Open the address that `nmtkit mark` printed. It changes with each start.")
-        marker.marks.refresh()
+        marker.refresh()
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -50,6 +52,7 @@ def create_app(marker: Marker, token: str) -> Flask:
     views = _Views(marker)
     app.get("/")(views.overview)
     app.post("/update")(views.update)
+    app.post("/rubric")(views.apply_rubric)
     app.get("/question/<int:number>")(views.next_to_mark)
     app.get("/question/<int:number>/<code>")(views.answer)
     app.post("/question/<int:number>/<code>")(views.save_mark)
@@ -65,19 +68,22 @@ def _refusal(error: Exception) -> ResponseReturnValue:
 class _Views:
     def __init__(self, marker: Marker) -> None:
         self.marker = marker
-        self.questions = dict(enumerate(marker.marks.questions.values(), start=1))
+
+    @property
+    def questions(self) -> dict[int, Question]:
+        return dict(enumerate(self.marker.facts.questions, start=1))
 
     def overview(self, message: str = "") -> str:
-        marker = self.marker
-        decided = {name for file in marker.marks.files.values() for name in file.decisions}
-        unused = sorted(decided.difference(marker.worklist.groups))
+        unused = list(unused_facts(self.marker.facts))
         return self._page("overview.html", questions=self.questions, unused=unused, message=message)
 
     def update(self) -> str:
-        marker = self.marker
-        rewrite_reports(marker.folder.path, marker.assignment)
-        marker.worklist = marker.read_worklist()
+        update_views(self.marker.out, self.marker.facts.assignment)
         return self.overview("The grades, the feedback and the report now have these marks.")
+
+    def apply_rubric(self) -> str:
+        self.marker.apply_rubric()
+        return self.overview("The marks now have the rubric's new points.")
 
     def next_to_mark(self, number: int) -> Response:
         """The first answer after `?after=CODE` that needs a person; the overview if none does."""
@@ -88,13 +94,14 @@ class _Views:
         return redirect(url_for("answer", number=number, code=later[0]))
 
     def answer(self, number: int, code: str) -> str:
-        question, answer, text = self._open(number, code)
+        item = self._open(number, code)
+        question = item.answer.question
         codes = list(self.marker.worklist.answers[question.id])
         return self._page(
             "answer.html",
-            **self._about(question, answer),
+            **self._about(item),
             number=number,
-            text=text,
+            text=item.hand_in.whole_result().answers.get(question.id, ""),
             codes=codes,
             place=codes.index(code),
             comments=self.marker.comments(question),
@@ -104,43 +111,46 @@ class _Views:
         )
 
     def save_mark(self, number: int, code: str) -> str:
-        question, answer, _ = self._open(number, code)
-        self.marker.save_mark(question, answer, msgspec.json.decode(request.data, type=MarkForm))
-        return self._page("answer_status.html", **self._about(question, answer))
+        form = msgspec.json.decode(request.data, type=MarkForm)
+        self.marker.save_mark(self._open(number, code), form)
+        return self._page("answer_status.html", **self._about(self._open(number, code)))
 
     def group(self, name: str) -> str:
         group = self.marker.worklist.groups.get(name) or abort(404)
-        place = request.args.get("member", 0, type=int) % len(group.submissions)
-        result = self.marker.result(group.submissions[place])
+        place = request.args.get("member", 0, type=int) % len(group.hand_ins)
+        result = group.hand_ins[place].whole_result()
         line = next((line for line in result.deductions if line.group == name), group.line)
         return self._page(
-            "group.html", name=name, group=group, place=place, line=line, code=result.code
+            "group.html", name=name, group=group, place=place, line=line, result=result
         )
 
     def save_decision(self, name: str) -> str:
         if name not in self.marker.worklist.groups:
-            abort(404)
+            raise InputError("No work that counts has this fault any more.")
         self.marker.save_decision(name, msgspec.json.decode(request.data, type=DecisionForm))
+        if name not in self.marker.worklist.groups:
+            return "<p>With this price, another attempt counts.</p>"
         return self._page("group_status.html", name=name)
 
-    def _open(self, number: int, code: str) -> tuple[Question, Answer, str]:
-        question = self.questions.get(number) or abort(404)
-        if code not in self.marker.worklist.answers[question.id]:
-            abort(404)
-        return question, *self.marker.open_answer(question, code)
+    def _open(self, number: int, code: str) -> Item:
+        question = self.questions.get(number)
+        if not (item := self.marker.worklist.answers[question.id].get(code) if question else None):
+            raise InputError("This answer no longer needs a mark. Go back to the overview.")
+        return item
 
-    def _about(self, question: Question, answer: Answer) -> dict[str, Any]:
+    def _about(self, item: Item) -> dict[str, Any]:
         marker = self.marker
-        marks = marker.marks.marks_for((answer.submission, question.id))
         return {
-            "question": question,
-            "answer": answer,
-            "status": marker.status(question, answer),
-            "progress": marker.progress(question),
-            "mine": next((mark for mark in marks if mark.marker == marker.name), None),
+            "question": item.answer.question,
+            "item": item,
+            "status": marker.status(item),
+            "progress": marker.progress(item.answer.question),
+            "mine": next(
+                (one for one in marker.marks_for(item) if one.marker == marker.name), None
+            ),
         }
 
     def _page(self, template: str, **values: Any) -> str:
-        title = self.marker.assignment.settings.title
+        title = self.marker.facts.assignment.settings.title
         page = environment("nmtkit.staff.markpage").get_template(template)
         return page.render(marker=self.marker, title=title, url_for=url_for, **values)

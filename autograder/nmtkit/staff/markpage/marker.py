@@ -1,37 +1,35 @@
 """One person at the marking page: how far the class is marked, and saving what they decide."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from filelock import FileLock
 
 from nmtcourse.errors import InputError
-from nmtkit.classroom.folder import ResultsFolder
-from nmtkit.classroom.grades import Grades
-from nmtkit.course import Assignment
 from nmtkit.course.questions import Question
-from nmtkit.handmarks import read_marks
-from nmtkit.handmarks.files import (
-    Decision,
-    Mark,
-    MarkerFile,
-    overrules_cell,
-    rubric_cell,
-    work_fingerprint,
-)
-from nmtkit.handmarks.marks import AnswerStatus
-from nmtkit.handmarks.worklist import Answer, Share, Worklist
-from nmtkit.results.result import Result
+from nmtkit.ledger.accepting import accept
+from nmtkit.ledger.agreement import Agreement
+from nmtkit.ledger.holds import Cause
+from nmtkit.ledger.marker_files import MARKS_FOLDER, Key, MarkerFile, overrules_cell, rubric_cell
+from nmtkit.ledger.memory import MEMORY, fingerprint
+from nmtkit.ledger.noticing import note_marks
+from nmtkit.ledger.opening import open_ledger
+from nmtkit.ledger.places import assignment_of
+from nmtkit.ledger.prices import Decision
+from nmtkit.ledger.written import Answer, Mark, sum_of_lines
 from nmtkit.results.text import points
+from nmtkit.staff.markpage.worklist import Item, Share, Worklist
 
 MOST_COMMENTS = 50
+_STALE = "This was changed after the page was opened, perhaps in another tab. Reload the page."
 
 
 class MarkForm(msgspec.Struct, forbid_unknown_fields=True):
-    work: str  # The fingerprint of the answer that was on the screen.
+    version: str  # Of what was on the screen.
     lines: list[int] = []
     points: float | None = None  # None: what the lines add up to.
     comment: str = ""
@@ -39,6 +37,7 @@ class MarkForm(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class DecisionForm(msgspec.Struct, forbid_unknown_fields=True):
+    version: str
     name: str = ""
     cost: float | None = None
     overrule: bool = False
@@ -49,6 +48,7 @@ class Progress(NamedTuple):
     to_do: list[str]  # The codes of the answers that need a person, in the page's order.
     conflicts: list[str]
     changed: list[str]
+    can_follow_rubric: list[str]
 
     @property
     def done(self) -> int:
@@ -56,63 +56,90 @@ class Progress(NamedTuple):
 
 
 class Marker:
-    def __init__(self, out: Path, assignment: Assignment, name: str, share: Share) -> None:
-        self.assignment, self.name, self.share = assignment, name, share
-        self.folder = ResultsFolder(out)
-        self.marks = read_marks(out, assignment)
-        self.worklist = self.read_worklist()
+    def __init__(self, out: Path, course: Path | None, name: str, share: Share) -> None:
+        self.out, self._course, self.name, self.share = out, course, name, share
+        self._marks_stamp: object = None
+        self._read_all()
 
-    def read_worklist(self) -> Worklist:
-        """A group's submission is marked once, and an attempt that does not count is not."""
-        rows = Grades(self.folder, self.assignment).rows
-        records = dict.fromkeys(row.record for row in rows if row.record and row.counts)
-        return Worklist(filter(None, map(self.folder.load, records)), self.marks, self.share)
+    def refresh(self) -> None:
+        """Read what has changed on disk. A new mark does not change what there is to mark."""
+        with self.facts.folder.lock():
+            if self._stamp_of_work() != self._work_stamp:
+                self._read_all()
+            elif self._stamp_of_marks() != self._marks_stamp:
+                decisions = self.facts.prices.decisions
+                self.facts.reread_marks()
+                self._note_marks()
+                if decisions != self.facts.prices.decisions:  # A price can change what counts.
+                    self._read_all()
 
-    def result(self, submission: str) -> Result:
-        if (result := self.folder.load(submission)) is None:
-            raise InputError("This submission is no longer in the results folder.")
-        return result
+    def status(self, item: Item) -> Answer:
+        return self.facts.marks.again(item.answer)
 
-    def open_answer(self, question: Question, code: str) -> tuple[Answer, str]:
-        """With its text as it is now: the class may have been graded again meanwhile."""
-        answers = self.worklist.answers[question.id]
-        text = self.result(answers[code].submission).answers.get(question.id, "")
-        answers[code] = answers[code]._replace(work=work_fingerprint(text))
-        return answers[code], text
+    def marks_for(self, item: Item) -> list[Mark]:
+        return self.facts.marks.of(item.hand_in.name, item.answer.question, item.answer.work)
 
-    def status(self, question: Question, answer: Answer) -> AnswerStatus:
-        return self.marks.answer_status(answer.submission, question, answer.work)
+    def group_status(self, name: str) -> Agreement[Decision]:
+        group = self.worklist.groups[name]
+        found = (
+            self.facts.prices.of(group.line, h.code, group.function_points) for h in group.hand_ins
+        )
+        return min(found, key=lambda status: status.agreed is not None)
 
     def progress(self, question: Question) -> Progress:
-        answers = self.worklist.answers[question.id]
-        statuses = {code: self.status(question, answer) for code, answer in answers.items()}
+        now = {code: self.status(item) for code, item in self.worklist.answers[question.id].items()}
+        to_do = {code: answer for code, answer in now.items() if answer.points is None}
         return Progress(
-            len(answers),
-            to_do=[code for code, status in statuses.items() if not status.is_done],
-            conflicts=[code for code, status in statuses.items() if status.marks.is_conflict],
-            changed=[code for code, status in statuses.items() if status.change],
+            len(now),
+            list(to_do),
+            conflicts=[
+                code for code, one in to_do.items() if one.marks.is_conflict and not one.change
+            ],
+            changed=[code for code, one in to_do.items() if one.change],
+            can_follow_rubric=[
+                c for c, one in to_do.items() if any(m.carry_over for m in one.marks.entries)
+            ],
         )
 
     def comments(self, question: Question) -> list[str]:
         """Every marker's, a line each. This marker's come first, so that their keys stay put."""
-        files = sorted(self.marks.files.values(), key=lambda file: file.marker != self.name)
+        files = sorted(self.facts.marker_files.values(), key=lambda file: file.marker != self.name)
         marks = (m for file in files for key, m in file.marks.items() if key[1] == question.id)
-        lines = dict.fromkeys(line.strip() for mark in marks for line in mark.comment.splitlines())
-        return list(filter(None, lines))[:MOST_COMMENTS]
+        lines = (line.strip() for mark in marks for line in mark.row["comment"].splitlines())
+        return list(filter(None, dict.fromkeys(lines)))[:MOST_COMMENTS]
 
-    def save_mark(self, question: Question, answer: Answer, form: MarkForm) -> None:
-        if form.work != answer.work:
-            raise InputError("The answer has changed since this page was opened. Reload the page.")
+    def mark_version(self, item: Item) -> str:
+        """Changes with the answer, the rubric and this marker's own row."""
+        answer = item.answer
+        return fingerprint(
+            answer.work, answer.question, self._own_cells((item.hand_in.name, answer.question.id))
+        )
+
+    def decision_version(self, group: str) -> str:
+        return fingerprint(
+            self.worklist.groups[group].function_points, self._own_cells(("", group))
+        )
+
+    def save_mark(self, item: Item, form: MarkForm) -> None:
+        question = item.answer.question
         if not all(1 <= number <= len(question.rubric) for number in form.lines):
             raise InputError("The rubric has no such line. Reload the page.")
-        key = answer.submission, question.id
-        cells = {"submission": key[0], "question": key[1], "work": answer.work}
-        cells |= {"rubric": rubric_cell(question, form.lines), "comment": form.comment}
-        cells["points"] = "" if form.points is None else points(form.points)
-        with self._own_file() as file:
-            file.set_row(cells | self._overruling(self.marks.marks_for(key), form.overrule))
-            if (mark := file.marks.get(key)) and mark.points is not None:
-                file.set_row(cells | {"points": points(mark.points)})
+        given = form.points
+        if given is None:
+            given = sum_of_lines([question.rubric[n - 1] for n in form.lines], question.points)
+        elif not 0 <= given <= question.points:
+            raise InputError(f"`points` must be from 0 to {points(question.points)}.")
+        key = item.hand_in.name, question.id
+        cells = {"submission": key[0], "question": key[1], "work": item.answer.work}
+        cells |= {"rubric": rubric_cell(question.rubric, form.lines), "comment": form.comment}
+        cells["points"] = "" if given is None else points(given)
+        with self.own_file() as file:
+            now = self.worklist.answers.get(question.id, {}).get(item.code)
+            if not now or form.version != self.mark_version(now):
+                raise InputError(_STALE)
+            file.set_row(cells | self._overruling(self.marks_for(item), form.overrule))
+            if row := file.marks.get(key):  # Even if it reads as before, it is for today's rubric.
+                self.facts.memory.marks.pop(row.key, None)
 
     def save_decision(self, group: str, form: DecisionForm) -> None:
         most = self.worklist.groups[group].function_points
@@ -120,23 +147,87 @@ class Marker:
             raise InputError(f"The function has only {points(most)} points.")
         cells = {"group": group, "name": form.name}
         cells["cost"] = "" if form.cost is None else points(form.cost)
-        with self._own_file() as file:
-            file.set_row(cells | self._overruling(self.marks.decisions_for(group), form.overrule))
+        with self.own_file() as file:
+            if group not in self.worklist.groups or form.version != self.decision_version(group):
+                raise InputError(_STALE)
+            others = [one for one in self.facts.prices.decisions if one.group == group]
+            file.set_row(cells | self._overruling(others, form.overrule))
+            if decision := file.decisions.get(group):
+                self.facts.memory.prices[decision.key] = most
+        self._read_all()
+
+    def apply_rubric(self) -> None:
+        """Give the marks that were made under an earlier rubric its new points."""
+        with open_ledger({self.out: self.facts.assignment}) as ledger:
+            accept(Cause.RUBRIC.word, ledger.rows[ledger.term.folders[0]])
+        self.refresh()
+
+    @contextmanager
+    def own_file(self) -> Iterator[MarkerFile]:
+        """As it is on disk now, since the same marker may have a second page open."""
+        with self.facts.folder.lock():
+            self.refresh()
+            file = self.facts.marker_files.get(self.name) or MarkerFile(self.path)
+            try:
+                yield file
+            except InputError as error:  # The row is not in the file, so it has no line to name.
+                raise InputError(re.sub(r"^.*?, line \d+: ", "", str(error))) from None
+            self._marks_stamp = None  # If the writing fails, the file is read again.
+            if file.rows:
+                file.save()
+                self.facts.use_marker_file(file)
+            self._note_marks()
+
+    @property
+    def path(self) -> Path:
+        return self.out / MARKS_FOLDER / f"{self.name}.csv"
+
+    def _read_all(self) -> None:
+        with open_ledger({self.out: assignment_of(self.out, self._course)}) as ledger:
+            self.facts = ledger.term.folders[0]
+            self.worklist = Worklist(self.facts, ledger.rows[self.facts], self.share)
+            self._work_stamp = self._stamp_of_work()
+            self._marks_stamp = self._stamp_of_marks()
+
+    def _note_marks(self) -> None:
+        for file in self.facts.marker_files.values():
+            note_marks(self.facts, file)
+        self.facts.save_memory()
+        self._marks_stamp = self._stamp_of_marks()
+
+    def _own_cells(self, key: Key) -> list[str]:
+        file = self.facts.marker_files.get(self.name)
+        row = file.rows.get(key) if file else None
+        return [
+            row[name] if row else "" for name in ("points", "rubric", "comment", "name", "cost")
+        ]
 
     def _overruling(self, entries: Sequence[Mark | Decision], overrule: bool) -> dict[str, str]:
         others = {entry.marker: entry.points for entry in entries if entry.marker != self.name}
         return {"overrules": overrules_cell(others)} if overrule else {}
 
-    @contextmanager
-    def _own_file(self) -> Iterator[MarkerFile]:
-        """As it is on disk now, since the same marker may have a second page open."""
-        with FileLock(self.folder.path / ".nmtkit-marks.lock"):
-            self.marks.refresh()
-            file = self.marks.file_of(self.name)
-            try:
-                yield file
-            except InputError as error:  # The row is not in the file, so it has no line to name.
-                raise InputError(
-                    str(error).removeprefix(str(file.path)).partition(": ")[2]
-                ) from None
-            file.save()
+    def _stamp_of_work(self) -> object:
+        """A folder's own date changes whenever a record in it is saved."""
+        assignment = self.facts.assignment
+        settings = (
+            assignment.course.assignments_dir / "course.toml",
+            assignment.lesson_dir / "questions.toml",
+        )
+        with os.scandir(self.out) as entries:
+            own = {
+                e.name: e.stat().st_mtime_ns
+                for e in entries
+                if e.name not in (MEMORY, MARKS_FOLDER) and not e.name.endswith((".lock", ".part"))
+            }
+        return own, [_stamp(path) for path in settings]
+
+    def _stamp_of_marks(self) -> object:
+        return [
+            _stamp(path)
+            for path in (self.out / MEMORY, *sorted(self.out.glob(f"{MARKS_FOLDER}/*")))
+        ]
+
+
+def _stamp(path: Path) -> object:
+    status = path.stat() if path.exists() else None
+    return path.name, status and (status.st_mtime_ns, status.st_size, status.st_ino)

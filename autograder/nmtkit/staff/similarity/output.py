@@ -7,11 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from nmtkit.feedback.pages import STAFF_PAGE, environment
+from nmtkit.feedback.pages import STAFF_PAGE
 from nmtkit.results.tables import write_table
 from nmtkit.staff.similarity.ranking import Pair
 from nmtkit.staff.similarity.shading import shared_lines
 from nmtkit.staff.similarity.sources import Mistake, Source
+from nmtkit.staff.staff_pages import environment
 
 SIMILAR_TABLE, SIMILAR_PAGE = "similar.csv", "similar.html"
 MOST_SHOWN = 100

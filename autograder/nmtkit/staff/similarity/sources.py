@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmtcourse.errors import InputError
-from nmtkit.classroom.folder import GRADES, ResultsFolder
 from nmtkit.course import Assignment
 from nmtkit.feedback.review import line_at
 from nmtkit.intake import find_submissions, read_work
+from nmtkit.ledger.folder import GRADES, ResultsFolder
 from nmtkit.results.result import Result, Verdict
 from nmtkit.results.tables import read_table
 from nmtkit.staff.similarity.fingerprints import fingerprints

@@ -3,7 +3,6 @@ const { points, comment } = form.elements;
 
 function values() {
   return {
-    work: form.dataset.work,
     lines: lines.filter((box) => box.checked).map((box) => Number(box.value)),
     points: numberIn(points),
     comment: comment.value,

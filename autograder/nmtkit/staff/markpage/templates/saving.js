@@ -19,7 +19,7 @@ function save(extra = {}) {
   typing = null;
   let body;
   try {
-    body = JSON.stringify({ ...values(), ...extra });
+    body = { ...values(), ...extra };
   } catch (error) {
     failed = true;
     return tell(`Not saved. ${error.message}`, "bad");
@@ -29,7 +29,9 @@ function save(extra = {}) {
   saves = saves.then(() => send(body));
 }
 
-async function send(body) {
+async function send(fields) {
+  // The version of the last save, so that only a change from elsewhere is refused.
+  const body = JSON.stringify({ ...fields, version: document.querySelector("[data-version]")?.dataset.version ?? "" });
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(location.href, { method: "POST", headers, body, keepalive: true }).catch(() => null);
   const text = response && (await response.text().catch(() => ""));

@@ -1,1 +1,0 @@
-"""Grading a class into a results folder that survives interruptions and regrades."""

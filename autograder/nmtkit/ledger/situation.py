@@ -1,0 +1,87 @@
+"""What all the students of one assignment share: the platforms' statements, and the due dates."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from functools import cached_property
+
+from nmtkit.course import Assignment
+from nmtkit.ledger.facts import Facts
+from nmtkit.ledger.hand_ins import HandIn
+from nmtkit.ledger.holds import Cause, Hold
+from nmtkit.ledger.lateness import Rules
+from nmtkit.ledger.term import Part, Student, Term
+from nmtkit.ledger.timing import zone_of
+from nmtkit.ledger.work_holds import layout_holds
+from nmtkit.platforms.people import Statement
+
+_SILENCE = Statement()
+
+
+class Situation:
+    def __init__(self, term: Term, assignment: Assignment) -> None:
+        self.term, self.assignment = term, assignment
+        self.folders, self.rules = term.folders_of(assignment), Rules.of(assignment)
+
+    @property
+    def is_ungraded(self) -> bool:
+        """It has no folder, and work for it can be late by now."""
+        due = self.assignment.settings.due
+        return not self.folders and bool(due and due < self.term.now)
+
+    def after_unknown_use(self, free_days: Collection[int]) -> set[int]:
+        return {max(free_days), min(free_days) - self.rules.usable(min(free_days))}
+
+    def said(self, student: Student) -> Statement:
+        """By Moodle or Gradescope."""
+        parts = student.parts[self.assignment.name]
+        found = (facts.statements.get(entry.person) for facts, entry in parts if entry.person)
+        return next(filter(None, found), _SILENCE)
+
+    def said_by_the_lms(self, student: Student) -> Statement:
+        said = self.said(student)
+        return said if said.platform == "Moodle" else self._said_by_canvas.get(student, _SILENCE)
+
+    def due_of(self, student: Student) -> datetime | None:
+        """The latest of the course's date, the staff's extension and the platform's."""
+        parts = student.parts[self.assignment.name]
+        dates = [one.due for _, entry in parts for one in entry.adjustments]
+        if due := self.said(student).due:
+            dates.append(due if due.tzinfo else due.replace(tzinfo=zone_of(parts[0].facts)))
+        return max(filter(None, [self.assignment.settings.due, *dates]), default=None)
+
+    def due_for(self, part: Part, hand_in: HandIn) -> datetime | None:
+        """An extension of one member is the whole group's, as it is on Gradescope."""
+        own, arrival = self._group_dues[part.facts, hand_in.name], hand_in.arrival
+        if arrival.due and own == arrival.course_due:  # The bundle knew all that we know.
+            return arrival.due
+        return max(filter(None, (own, arrival.due)), default=None)
+
+    @cached_property
+    def has_unmatched_work(self) -> bool:
+        """Or a folder that may hold more students' work than it was taken to."""
+        for facts in self.folders:
+            for entry in facts.entries:
+                if entry.record and entry.standing == "enrolled" and not entry.is_refused:
+                    part = Part(facts, entry)
+                    holds = [*match_holds(part), *layout_holds(facts.hand_ins[entry.record][-1])]
+                    if not all(map(facts.memory.accepts, holds)):
+                        return True
+        return False
+
+    @cached_property
+    def _said_by_canvas(self) -> dict[Student, Statement]:
+        return self.term.said_by_canvas(self.assignment)
+
+    @cached_property
+    def _group_dues(self) -> dict[tuple[Facts, str], datetime | None]:
+        dates = defaultdict(list)
+        for student in self.term.students:
+            for facts, entry in student.parts.get(self.assignment.name, ()):
+                dates[facts, entry.record].append(self.due_of(student))
+        return {key: max(filter(None, own), default=None) for key, own in dates.items()}
+
+
+def match_holds(part: Part) -> list[Hold]:
+    problem = part.entry.match.problem
+    return [Hold(Cause.UNMATCHED, problem, part.entry.record)] if problem else []

@@ -1,0 +1,123 @@
+"""A term's folders, and its students across them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from nmtcourse.errors import InputError
+from nmtkit.course import Assignment
+from nmtkit.ledger.adjustments import Adjustment
+from nmtkit.ledger.entries import Entry
+from nmtkit.ledger.facts import Facts
+from nmtkit.platforms import canvas
+from nmtkit.platforms.people import Person, Statement
+
+
+class Part(NamedTuple):
+    """A student's entry, with the folder that it is in."""
+
+    facts: Facts
+    entry: Entry
+
+
+@dataclass(eq=False)
+class Student:
+    person: Person  # With every id that any folder has for them.
+    is_known: bool = True  # False for work that matches nobody on its roster.
+    has_left: bool = False  # By the newest roster that ever had them.
+    granted_days: int = 0
+    parts: dict[str, list[Part]] = field(default_factory=dict)  # By assignment.
+
+
+@dataclass(frozen=True)
+class Term:
+    """All that the ledger is a function of."""
+
+    folders: Sequence[Facts]  # Those that get rows.
+    around: Sequence[Facts]  # The term's others. Only their rosters are read.
+    now: datetime
+
+    @cached_property
+    def assignments(self) -> list[Assignment]:
+        """In the course's order."""
+        found = {facts.assignment.name: facts.assignment for facts in self.folders}
+        return sorted(found.values(), key=lambda assignment: assignment.number)
+
+    def folders_of(self, assignment: Assignment) -> list[Facts]:
+        return [facts for facts in self.folders if facts.assignment.name == assignment.name]
+
+    @cached_property
+    def students(self) -> list[Student]:
+        return list(dict.fromkeys(self._index.values()))
+
+    def said_by_canvas(self, assignment: Assignment) -> dict[Student, Statement]:
+        """An export has every assignment's grades, so the newest speaks, wherever it was given."""
+        said = {}
+        for facts in self._oldest_roster_first:
+            if facts.roster and facts.roster.platform == "canvas":
+                for person, one in canvas.statements(
+                    facts.roster, assignment.settings.title
+                ).items():
+                    if student := self._find(person):
+                        said[student] = one
+        return said
+
+    @cached_property
+    def _oldest_roster_first(self) -> list[Facts]:
+        def given(facts: Facts) -> tuple[float, bool]:
+            time = facts.marker.roster_given
+            return time.timestamp() if time else 0.0, not facts.marker.is_roster_inherited
+
+        return sorted([*self.folders, *self.around], key=given)
+
+    def _find(self, person: Person) -> Student | None:
+        return next((self._index[key] for key in person.lasting_ids if key in self._index), None)
+
+    @cached_property
+    def _index(self) -> dict[object, Student]:
+        """Entries are joined by any id that they share, or by their name if they have none."""
+        index: dict[object, Student] = {}
+        for facts in self.folders:
+            grants: dict[Student, set[Adjustment]] = defaultdict(set)
+            for entry in facts.entries:
+                student = _join(index, facts, entry)
+                student.parts.setdefault(facts.assignment.name, []).append(Part(facts, entry))
+                grants[student] |= {one for one in entry.adjustments if one.free_days}
+            for student, own in grants.items():
+                student.granted_days += sum(one.free_days for one in own)
+        for facts in self._oldest_roster_first:
+            for person, standing in (facts.standings or {}).items():
+                for student in _sharing_an_id(index, person):
+                    student.has_left = standing == "left"
+        return index
+
+
+def _sharing_an_id(index: dict[object, Student], person: Person) -> Iterator[Student]:
+    return (index[key] for key in person.lasting_ids if key in index)
+
+
+def _join(index: dict[object, Student], facts: Facts, entry: Entry) -> Student:
+    upload = facts.hand_ins[entry.record][-1].identity if entry.record else None
+    person = entry.person or Person(upload.student if upload and upload.student else entry.name)
+    if facts.roster and not entry.person:
+        return index.setdefault(entry, Student(person, is_known=False))
+    keys: list[object] = [*person.lasting_ids]
+    if not keys:  # Moodle's numbers hold for one assignment.
+        keys = [(facts.assignment.name, person.moodle_id) if person.moodle_id else entry.name]
+    student = next((index[key] for key in keys if key in index), None) or Student(person)
+    known = student.person
+    if known != person:
+        if known.student_id and person.student_id not in ("", known.student_id):
+            raise InputError(
+                f"The student ids {known.student_id} and {person.student_id} share an email or "
+                "another id. Correct the roster, and give it as --roster again."
+            )
+        fields = zip(*map(msgspec.structs.astuple, (known, person)), strict=True)
+        student.person = Person(*(first or second for first, second in fields))
+    index |= dict.fromkeys(keys, student)
+    return student

@@ -1,0 +1,166 @@
+"""What the instructor sees during a run, and after it."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import progress
+from rich.console import Console
+
+from nmtkit.course import Course
+from nmtkit.ledger import folder as files
+from nmtkit.ledger.places import is_builtin, root_of
+from nmtkit.ledger.unused import unused_facts
+from nmtkit.results.text import counted, one_line, points
+from nmtkit.staff import terminal
+from nmtkit.staff.exports import Export
+from nmtkit.staff.remarks import action, differs_on_gradescope
+from nmtkit.staff.summary import ClassSummary
+from nmtkit.staff.terminal import say
+from nmtkit.staff.views import Written
+
+MOST_NAMED = 10
+PIPED_WIDTH = 120
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function of (done, total). The bar appears at its first call, on standard error."""
+    bar = progress.Progress(
+        "{task.description}",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        # Grading forks, which is unsafe beside a thread, and its processes share our streams.
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+
+    def update(done: int, total: int) -> None:
+        if bar.task_ids:
+            bar.update(bar.task_ids[0], description=label, completed=done, refresh=True)
+        else:
+            bar.add_task("Starting, which is slower the first time", total=total)
+            bar.start()
+
+    try:
+        yield update
+    finally:
+        if bar.task_ids:
+            bar.stop()
+
+
+def output_console() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every name.
+    return Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
+
+
+def print_course(console: Console, course: Course) -> None:
+    where = "the kit's built-in course" if is_builtin(course) else root_of(course)
+    say(console, f"Course:   {where}{' (its seed is public)' * course.has_public_seed}")
+
+
+def print_summary(
+    console: Console, written: Sequence[Written], history: Sequence[str] = ()
+) -> None:
+    """Of the first folder. Of the others, only the totals that have changed with it."""
+    summary, exports, _ = written[0]
+    out = typed_path(summary)
+    console.print()
+    terminal.print_table(console, summary)
+    console.print()
+    if len(summary.rows) > 1:
+        terminal.print_overview(console, summary)
+    for sentence in history:
+        say(console, sentence)
+    print_changes(console, written)
+    for warning in _warnings(summary):
+        say(console, warning, "yellow")
+    if summary.passed_over:
+        count = counted(len(summary.passed_over), "other file")
+        say(console, f"Not graded: {count} with graded functions. See {out / files.NOT_GRADED}.")
+    for sentence, is_warning in summary.confinement:
+        say(console, sentence, "bold red" if is_warning else "")
+    console.print()
+    say(console, f"Grades:   {out / files.GRADES}")
+    for export in exports:
+        _print_export(console, export, out)
+    say(console, f"Report:   {out / files.REPORT}")
+    console.print()
+    print_holds(console, summary)
+
+
+def print_changes(console: Console, written: Sequence[Written]) -> None:
+    for summary, _, changes in written:
+        moves = [
+            f"{name} ({points(before or 0)} to {'none' if after is None else points(after)})"
+            for name, before, after in changes
+        ]
+        if moves:
+            count = counted(len(moves), "total")
+            say(console, f"{count} changed in {typed_path(summary)}: {listed(moves)}.")
+
+
+def print_holds(console: Console, summary: ClassSummary, label: str = "") -> None:
+    """How many totals are final, and for each cause of a hold the action that clears it."""
+    final, count = sum(row.is_final for row in summary.students), len(summary.students)
+    style = "bold green" if final == count else "bold"
+    say(console, f"{label}Final totals: {final:,} of {count:,}.", style)
+    for cause, rows in summary.held.items():
+        say(
+            console, f"  {cause.label} ({len(rows):,}): {listed([r.name for r in rows])}.", "yellow"
+        )
+        details = dict.fromkeys(h.detail for row in rows for h in row.holds if h.cause is cause)
+        if len(details) == 1:
+            say(console, f"    {one_line(next(iter(details)))}")
+        say(console, f"    {action(cause, typed_path(summary))}")
+
+
+def typed_path(summary: ClassSummary) -> Path:
+    path = summary.facts.folder.path
+    return Path(os.path.relpath(path)) if path.resolve().is_relative_to(Path.cwd()) else path
+
+
+def _print_export(console: Console, export: Export, out: Path) -> None:
+    remark = f" (it leaves out {listed([row.name for row in export.left_out])})"
+    if not export.sent:
+        remark = " (it is empty: no total can be sent yet)"
+    paths = " and ".join(str(out / path.name) for path in export.paths)
+    is_whole = export.sent and not export.left_out
+    say(console, f"{export.platform}:   {paths}{'' if is_whole else remark}")
+    for words, rows in export.advice:
+        if rows:
+            say(console, f"  {words}: {listed([row.name for row in rows])}.", "yellow")
+
+
+def _warnings(summary: ClassSummary) -> Iterator[str]:
+    facts, rows = summary.facts, summary.rows
+    yield from map(one_line, list(unused_facts(facts))[:MOST_NAMED])
+    both = [
+        f"{row.name} ({points(row.total or 0)} here, {points(row.gradescope_total or 0)} there)"
+        for row in rows
+        if differs_on_gradescope(row) and row.is_final
+    ]
+    groups = {
+        "Nothing was handed in by": [r.who for r in rows if not r.hand_in and r.counts == "yes"],
+        "These have left the course": [row.who for row in rows if row.counts == "left"],
+        "Passed over, as they are not students": [
+            r.name for r in rows if r.entry.standing == "staff"
+        ],
+        "Gradescope shows another total for": both,
+    }
+    yield from (f"{words}: {listed(names)}." for words, names in groups.items() if names)
+    has_worksheet = facts.own_roster and facts.own_roster.platform == "moodle"
+    if not has_worksheet and any(row.identity.platform == "moodle" for row in rows):
+        yield "To return grades and feedback to Moodle, give its grading worksheet as --roster."
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(map(one_line, names[:MOST_NAMED])) + more

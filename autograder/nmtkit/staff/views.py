@@ -1,0 +1,133 @@
+"""Write a results folder's tables and pages from the ledger. Nothing is graded or added here."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from nmtkit import __version__
+from nmtkit.course import Assignment
+from nmtkit.course.questions import Question, read_questions
+from nmtkit.feedback.pages import FEEDBACK_PAGE, STAFF_PAGE, feedback_page, students_results
+from nmtkit.feedback.total import is_past_due, shows_missed_lines
+from nmtkit.files import replacing
+from nmtkit.ledger import folder as files
+from nmtkit.ledger.facts import Facts, News
+from nmtkit.ledger.memory import Shown, fingerprint
+from nmtkit.ledger.opening import open_ledger
+from nmtkit.ledger.places import remember_course
+from nmtkit.ledger.rows import Row
+from nmtkit.ledger.totals import Ledger
+from nmtkit.staff import spreadsheets, staff_pages
+from nmtkit.staff.exports import Export, write_exports
+from nmtkit.staff.remarks import needs_a_person, remarks
+from nmtkit.staff.summary import ClassSummary
+
+RESULTS = "results.json"
+_PAGES = (FEEDBACK_PAGE, STAFF_PAGE, RESULTS)
+
+
+class Change(NamedTuple):
+    name: str
+    before: float | None
+    after: float | None
+
+
+class Written(NamedTuple):
+    """One folder, as its views now show it."""
+
+    summary: ClassSummary
+    exports: list[Export]
+    changes: list[Change]  # Totals that are not what the views showed before.
+
+
+def update_views(out: Path, assignment: Assignment, roster: Path | None = None) -> list[Written]:
+    """This folder's first, and then those of the term's folders that its facts bear on."""
+    with open_ledger({out: assignment}, News(roster)) as ledger:
+        remember_course(ledger.term.folders[0].folder, assignment.course)
+        return write_views(ledger)
+
+
+def write_views(ledger: Ledger) -> list[Written]:
+    return [_write_folder(facts, rows, ledger.term.now) for facts, rows in ledger.rows.items()]
+
+
+def withdraw_totals(out: Path, assignment: Assignment) -> None:
+    """Before grading. If the run is killed, no file is left that calls an old total final."""
+    with open_ledger({out: assignment}) as ledger:
+        for facts, rows in ledger.rows.items():
+            facts.folder.write(files.GRADES, spreadsheets.grades_csv(facts, rows))
+            for name in files.FOR_AN_LMS:
+                (facts.folder.path / name).unlink(missing_ok=True)
+
+
+def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
+    """The tables come first, so that a run that is stopped here leaves no old total in them."""
+    folder, before, summary = facts.folder, facts.memory.shown, ClassSummary(facts, rows)
+    shown = dict(zip((row.name for row in rows), _shown(facts, rows, now), strict=True))
+    folder.write(files.GRADES, spreadsheets.grades_csv(facts, rows))
+    for name in files.FOR_AN_LMS if shown != before else ():
+        (folder.path / name).unlink(missing_ok=True)
+    not_graded = summary.passed_over and spreadsheets.not_graded_csv(summary.passed_over)
+    folder.write_or_remove(files.NOT_GRADED, not_graded or "")
+    questions = read_questions(facts.assignment)
+    for row in rows:
+        has_pages = all((folder.path / row.name / name).exists() for name in _PAGES)
+        if shown[row.name] != before.get(row.name) or not has_pages:
+            _write_students_files(row, questions, now)
+    exports = write_exports(facts, rows, now)
+    if shown != before or not (folder.path / files.REPORT).exists():
+        _remove_former_rows(facts, rows)
+        with (
+            replacing(folder.path / files.REPORT) as scratch,
+            scratch.open("w", encoding="utf-8") as page,
+        ):
+            page.writelines(staff_pages.class_report(summary, questions))
+    facts.memory.shown = shown
+    changed = (r for r in rows if r.name in before and before[r.name].total not in (None, r.total))
+    return Written(
+        summary, exports, [Change(r.name, before[r.name].total, r.total) for r in changed]
+    )
+
+
+def _shown(facts: Facts, rows: Sequence[Row], now: datetime) -> Iterator[Shown]:
+    """A row's pages are written again only when something that they are made from has changed."""
+    settings = facts.assignment.course.settings
+    common = fingerprint(
+        *(__version__, facts.assignment.settings, settings.late, settings.timezone),
+        *(settings.visibility, read_questions(facts.assignment), facts.marker.passed_over),
+    )
+    for row in rows:
+        adjustments = [one.row.cells for one in row.adjustments]
+        answers = [(one.points, one.marks) for one in row.answers]
+        pages = fingerprint(
+            *(common, row.hand_in and row.hand_in.stamp, row.identity, row.counts, row.prices),
+            *(
+                answers,
+                row.lateness,
+                adjustments,
+                needs_a_person(row),
+                [*remarks(row)],
+                row.facts.max_total,
+            ),
+            *(is_past_due(row, now), shows_missed_lines(row, now)),
+        )
+        yield Shown(row.hand_in.key if row.hand_in else "", row.total, pages)
+
+
+def _write_students_files(row: Row, questions: list[Question], now: datetime) -> None:
+    write, result = row.facts.folder.write, row.whole_result()
+    write(f"{row.name}/{FEEDBACK_PAGE}", feedback_page(row, result, now))
+    write(f"{row.name}/{STAFF_PAGE}", staff_pages.staff_page(row, result, questions))
+    write(f"{row.name}/{RESULTS}", json.dumps(students_results(row, result), indent=1))
+
+
+def _remove_former_rows(facts: Facts, rows: Sequence[Row]) -> None:
+    """A student who was missing, or in a group, has pages without a record."""
+    names = {row.name for row in rows}
+    for page in list(facts.folder.path.glob(f"*/{STAFF_PAGE}")):
+        own = page.parent
+        if own.name not in names and {path.name for path in own.iterdir()} <= {*_PAGES}:
+            shutil.rmtree(own)
