@@ -21,9 +21,9 @@ from measuring import Cost, VoidRunError, measure
 from otter_baseline import OtterBaseline
 
 from nmtkit.authoring.bundle import write_bundle
-from nmtkit.classroom.folder import ResultsFolder
 from nmtkit.course import Assignment, Course
 from nmtkit.grading.pool import prepare
+from nmtkit.ledger.folder import ResultsFolder
 from nmtkit.sandbox.confinement.policy import shortfall
 from nmtsamples import mixed, write_class
 from nmtsamples.expected import disagreements

@@ -16,11 +16,11 @@ from pathlib import Path
 from measuring import VoidRunError, measure
 
 from nmtkit.course import Course
-from nmtkit.handmarks.files import rubric_cell
-from nmtkit.handmarks.worklist import Share
+from nmtkit.ledger.marker_files import rubric_cell
 from nmtkit.results.tables import read_table
 from nmtkit.staff.markpage.app import create_app
 from nmtkit.staff.markpage.marker import Marker
+from nmtkit.staff.markpage.worklist import Share
 from nmtsamples.records import write_records
 
 ASSIGNMENT = Course.builtin().assignment("beam_search")
@@ -36,18 +36,18 @@ def command_seconds(*arguments: str | Path) -> float:
 
 
 def mark_all_but_one(marker: Marker) -> None:
-    file = marker.marks.file_of(marker.name)
-    for question in marker.marks.questions.values():
-        for _, submission, work in list(marker.worklist.answers[question.id].values())[:-1]:
-            cells = {"submission": submission, "question": question.id, "work": work}
-            file.set_row(cells | {"rubric": rubric_cell(question, [1, 2]), "comment": "Say why."})
-    file.save()
+    with marker.own_file() as file:
+        for question in marker.facts.questions:
+            lines = rubric_cell(question.rubric, [1, 2])
+            for _, hand_in, answer in list(marker.worklist.answers[question.id].values())[:-1]:
+                cells = {"submission": hand_in.name, "question": question.id, "work": answer.work}
+                file.set_row(cells | {"rubric": lines, "comment": "Say why."})
 
 
 def page_seconds(out: Path) -> dict[str, float]:
     """The server's own time, without a browser."""
     started = time.process_time()
-    marker = Marker(out, ASSIGNMENT, "page", Share())
+    marker = Marker(out, None, "page", Share())
     client = create_app(marker, "token").test_client()
     seconds = {"mark: start the page": time.process_time() - started}
     answer = next(iter(next(iter(marker.worklist.answers.values())).values()))
@@ -56,7 +56,9 @@ def page_seconds(out: Path) -> dict[str, float]:
         "mark: next unmarked answer": lambda: client.get(
             "/question/1?token=token", follow_redirects=True
         ),
-        "mark: save a mark": lambda: client.post(address, json={"work": answer.work, "lines": [1]}),
+        "mark: save a mark": lambda: client.post(
+            address, json={"version": marker.mark_version(answer), "lines": [1]}
+        ),
     }
     for name, request in requests.items():
         times = []
@@ -73,7 +75,7 @@ def all_seconds(out: Path, size: int) -> dict[str, float]:
     write_records(ASSIGNMENT, out, size)
     seconds = {"mark --sheet": command_seconds("mark", out, "--sheet", "--marker", "sheet")}
     (out / "marks/sheet.csv").unlink()
-    mark_all_but_one(Marker(out, ASSIGNMENT, "page", Share()))
+    mark_all_but_one(Marker(out, None, "page", Share()))
     seconds |= page_seconds(out)
     seconds["report, with the marks"] = command_seconds("report", out)
     seconds["similar"] = command_seconds("similar", out)

@@ -10,11 +10,11 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from nmtkit.classroom.folder import REPORT, ResultsFolder, assignment_of
 from nmtkit.course import Course
-from nmtkit.handmarks.worklist import Share
+from nmtkit.ledger.folder import REPORT, ResultsFolder
 from nmtkit.results.tables import read_table
 from nmtkit.staff.markpage.marker import DecisionForm, Marker, MarkForm
+from nmtkit.staff.markpage.worklist import Share
 from nmtkit.staff.terminal import print_feedback, say
 from nmtsamples import mixed, write_class
 from nmtsamples.expected import disagreements
@@ -45,10 +45,11 @@ We have been learning Spanish for three years.
 console = Console()
 
 
-def nmtkit(*arguments: str | Path, stdin: str = "") -> None:
+def nmtkit(*arguments: str | Path, stdin: str = "", inside: Path | None = None) -> None:
     words = [str(argument) for argument in arguments]
     say(console, f"\n$ nmtkit {shlex.join(words)}", "bold")
-    subprocess.run([sys.executable, "-m", "nmtkit", *words], input=stdin, text=True, check=True)
+    command = [sys.executable, "-m", "nmtkit", *words]
+    subprocess.run(command, input=stdin, text=True, check=True, cwd=inside)
 
 
 def grade_a_class(submissions: Path, results: Path) -> None:
@@ -59,9 +60,8 @@ def grade_a_class(submissions: Path, results: Path) -> None:
 
     made = Counter(expected.mistake for expected in expectations.values() if expected.mistake)
     shown = max(expectations, key=lambda name: made[expectations[name].mistake])
-    if result := ResultsFolder(results).load(shown):
-        say(console, f"\nWhat {shown} reads:", "bold")
-        print_feedback(console, result)
+    say(console, f"\nWhat {shown} reads:", "bold")
+    print_feedback(console, ResultsFolder(results).hand_ins_of(shown)[-1].whole_result())
 
     if surprises := list(disagreements(assignment, results, expectations)):
         sys.exit("\n".join(["The sample class was not graded as it should be:", *surprises]))
@@ -69,20 +69,20 @@ def grade_a_class(submissions: Path, results: Path) -> None:
 
 def run_a_term(term: Path) -> None:
     write_term(term)
-    say(console, f"\nWrote a term to {term}: a roster, due dates and two downloads.")
-    results = [term / "results" / name for name in DUE]
-    for out in results:
-        given = "--course", term / "course", "--roster", term / "roster.csv"
-        nmtkit("grade", out.name, term / "downloads" / out.name, "--out", out, *given, OWN_CODE)
-        write_adjustments(out, out.name)
-        give_sample_marks(out)
+    say(console, f"\nWrote a course to {term}, with two downloads. The next commands run in it.")
+    say(console, "It has late penalties, a free late day, a last day and a resubmission.")
+    for name in DUE:
+        download, out = f"downloads/{name}", f"results/{name}"
+        nmtkit("grade", name, download, "--roster", f"{download}-roster.csv", OWN_CODE, inside=term)
+        write_adjustments(term / out, name)
+        give_sample_marks(term / out, leave=int(name == "bleu"))
         say(console, f"\nWrote sample adjustments and marks into {out}.")
-        nmtkit("report", out)
-    say(
-        console, "\nEvery sample is made from a solution of the kit's, so each matches `reference`."
-    )
-    nmtkit("similar", results[0])
-    nmtkit("gradebook", *results, "--out", term / "gradebook.csv")
+        nmtkit("report", out, inside=term)
+    say(console, "\nEach sample is made from a solution of the kit's, so it matches `reference`.")
+    nmtkit("similar", "results/greedy", inside=term)
+    nmtkit("gradebook", "--lms", "canvas", inside=term)
+    say(console, (term / "gradebook-canvas.csv").read_text(encoding="utf-8"))
+    nmtkit("gradebook", inside=term)
 
     columns = "student", "student_id", *DUE, "percent", "notes"
     table = Table(*columns, box=None)
@@ -91,18 +91,16 @@ def run_a_term(term: Path) -> None:
     console.print(table)
 
 
-def give_sample_marks(out: Path) -> None:
-    """What the marking page saves when a person works through it. One answer is left to try."""
-    marker = Marker(out, assignment_of(out), "sample-marker", Share())
-    answers = [
-        (question, answer)
-        for question in marker.marks.questions.values()
-        for answer in marker.worklist.answers[question.id].values()
-    ]
-    for question, answer in answers[1:]:
-        marker.save_mark(question, answer, MarkForm(answer.work, [1, 2], comment="A sample mark."))
-    for group in marker.worklist.groups:
-        marker.save_decision(group, DecisionForm("Repeated tokens are removed.", 12))
+def give_sample_marks(out: Path, leave: int) -> None:
+    """What the marking page saves when a person works through it. Some are left, to try."""
+    marker = Marker(out, None, "sample-marker", Share())
+    items = [item for own in marker.worklist.answers.values() for item in own.values()]
+    for item in items[leave:]:
+        marker.save_mark(item, MarkForm(marker.mark_version(item), [1, 2], None, "A sample mark."))
+    for group, fault in list(marker.worklist.groups.items()):
+        if fault.line.basis == "estimate":
+            version = marker.decision_version(group)
+            marker.save_decision(group, DecisionForm(version, "Repeated tokens are removed.", 12))
 
 
 def main() -> None:
@@ -117,7 +115,8 @@ def main() -> None:
     nmtkit("translate", stdin=SENTENCES)
 
     say(console, f"\nThe class report: {(results / REPORT).resolve()}", "bold")
-    say(console, f"The marking page: .venv/bin/nmtkit mark {term / 'results/greedy'}", "bold")
+    say(console, f"The term's page:  {(term / 'gradebook.html').resolve()}", "bold")
+    say(console, f"The marking page: .venv/bin/nmtkit mark {term / 'results/bleu'}", "bold")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
 """Results made by hand, so that reports are tested without grading anything."""
 
+import tempfile
+from pathlib import Path
+
 import msgspec
 
 from nmtkit.course import Course
+from nmtkit.ledger.opening import open_ledger
 from nmtkit.results.result import (
     CheckResult,
     Diagnosis,
@@ -14,15 +18,16 @@ from nmtkit.results.result import (
     Verdict,
 )
 from nmtkit.staff.summary import ClassSummary
-from nmtkit.term.rows import row_of
+from nmtsamples.records import save_results
 
 GREEDY = Course.builtin().assignment("greedy")
-PROVENANCE = Provenance("1.0", "seed-print", "checks-print", "0123456789abcdef")
+PROVENANCE = Provenance("sample", "seed-print", "checks-print", "0123456789abcdef")
 CONFINED = ("landlock", "seccomp")
 HOSTILE = "=SUM(A1) <script>window.ran = 1</script><img src=x> [/bold] \x1b[2J \x00 \ud800 \u202e"
 
 EXAMPLE = Example("model = make()\ngreedy_decode(model, src)", "[[2, 3]]", "[[2, 3, 3]]", "Row 0.")
 GOES_ON = Diagnosis("goes_on", "greedy_decode", "Ended rows go on growing.", "When is a row done?")
+_SCRATCH = tempfile.TemporaryDirectory(prefix="nmtkit-test-results-")
 replace = msgspec.structs.replace
 
 
@@ -62,7 +67,7 @@ def hostile(name="hostile"):
         [passed("trim_at_eos", "trims", 15), wrong],
         identity=Identity(HOSTILE, "canvas", "66", "+1", "@at"),
         notes=(HOSTILE,) * 500,
-        answers={"why": HOSTILE},
+        answers={"greedy_regret": HOSTILE},
     )
 
 
@@ -75,6 +80,9 @@ def unreadable(name="pdf", **fields):
     return result(name, [], Status.UNREADABLE, notes=("It is a PDF.",), confinement=(), **fields)
 
 
-def summary(*results):
-    rows = [row_of(one, GREEDY.functions, one.provenance != PROVENANCE) for one in results]
-    return ClassSummary(GREEDY, zip(rows, results, strict=True), PROVENANCE)
+def summary(*results, out=None):
+    """The class of a results folder that holds these."""
+    out = out or Path(tempfile.mkdtemp(dir=_SCRATCH.name))
+    save_results(GREEDY, out, results)
+    with open_ledger({out: GREEDY}) as ledger:
+        return ClassSummary(*next(iter(ledger.rows.items())))

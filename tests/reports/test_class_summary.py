@@ -26,7 +26,7 @@ def printed(show, subject):
 
 
 def test_figures_leave_out_those_without_a_score():
-    outdated = result("old", provenance=replace(PROVENANCE, checks_fingerprint="another"))
+    outdated = result("old", provenance=replace(PROVENANCE, kit_version="0.2.0"))
     class_ = summary(result(), mistaken("a"), mistaken("b"), unreadable(), fault(), outdated)
     assert (class_.mean, class_.median, class_.full_marks) == (53.75, 57.5, 1)
     assert [bin.size for bin in class_.distribution] == [1, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1]
@@ -36,7 +36,7 @@ def test_figures_leave_out_those_without_a_score():
         ("ties", 3, 3),
     ]
     assert [[row.name for row in mistake.made_by] for mistake in class_.mistakes] == [["a", "b"]]
-    assert [row.name for row in class_.needing_a_person] == ["fault", "old", "pdf"]
+    assert [row.name for row in class_.rows if row.holds] == ["fault", "old", "pdf"]
 
 
 @pytest.mark.parametrize(("score", "low"), [(9.99, 0), (10, 10), (99.99, 90), (100, 100)])

@@ -115,7 +115,7 @@ def test_an_unreadable_file_gives_its_cause():
 
 def test_it_records_what_it_was_made_from():
     recorded = results_json(result())["extra_data"]
-    assert (recorded["format"], recorded["kit_version"]) == (1, "1.0")
+    assert (recorded["format"], recorded["kit_version"]) == (1, "sample")
     assert recorded["seed_fingerprint"] == "seed-print"
     assert recorded["submission_hash"] == "0123456789abcdef"
 

@@ -1,13 +1,17 @@
 """The pages, in a real browser."""
 
+from datetime import datetime, timezone
+
 import pytest
 
-from nmtkit.course.questions import Question
+from nmtkit.course.questions import read_questions
 from nmtkit.feedback.pages import feedback_page
 from nmtkit.results.result import Deduction, Identity, Verdict
-from nmtkit.staff.staff_pages import class_report, staff_page
+from nmtkit.staff.staff_pages import class_report
+from nmtkit.staff.views import update_views
 from reports_support import (
     GOES_ON,
+    GREEDY,
     failed,
     fault,
     hostile,
@@ -18,11 +22,11 @@ from reports_support import (
     unreadable,
 )
 
-QUESTIONS = [Question("why", "Why *not*?", ["2 points: names the secret cause"], 2)]
+QUESTION = read_questions(GREEDY)[0]
 ODD_NAME = "año #1 100% <b>&?"
 CLASS = [
-    result("right-10", answers={"why": "Because."}),
-    mistaken("goes_on-9", identity=Identity(late=True)),
+    result("right-10", answers={QUESTION.id: "Because."}),
+    mistaken("goes_on-9", identity=Identity(platform="canvas", late=True)),
     mistaken(ODD_NAME, "hidden", code="def greedy_decode():\n    return 1 < 2"),
     hostile(),
     fault(),
@@ -33,19 +37,8 @@ CLASS = [
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    class_ = summary(*CLASS)
-
-    def answers_to(question):
-        return zip(class_.rows, [one.answers.get(question.id, "") for one in CLASS], strict=True)
-
-    report = "".join(class_report(class_, QUESTIONS, answers_to))
-    (folder / "report.html").write_text(report, encoding="utf-8")
-    for row, one in zip(class_.rows, CLASS, strict=True):
-        (folder / one.submission).mkdir()
-        page = staff_page(row, one, "Greedy decoding", QUESTIONS)
-        (folder / one.submission / "staff.html").write_text(page, encoding="utf-8")
-        page = feedback_page(one, "Greedy decoding", QUESTIONS)
-        (folder / one.submission / "feedback.html").write_text(page, encoding="utf-8")
+    summary(*CLASS, out=folder)
+    update_views(folder, GREEDY)
     return folder
 
 
@@ -67,11 +60,11 @@ def test_the_report_has_what_to_teach_and_whom_to_look_at(page):
     sizes = [int(bin.get_attribute("data-size")) for bin in page.locator(".bin").all()]
     assert sizes == [1, 1, 0, 0, 0, 2, 0, 0, 0, 0, 1]
     assert "Ended rows go on growing." in page.inner_text("#mistakes")
-    assert page.locator("#mistakes a").all_inner_texts() == ["goes_on-9", ODD_NAME]
-    assert page.locator("#attention a").all_inner_texts()[:2] == ["fault", "pdf"]
+    assert page.locator("#mistakes a").all_inner_texts() == [ODD_NAME, "goes_on-9"]
+    assert {"fault", "pdf"} < {*page.locator("#attention a").all_inner_texts()}
     assert "1 of 4" in page.locator("#checks tr", has_text="Rule stops.").inner_text()
-    assert "names the secret cause" in page.inner_text("#answers .rubric")
-    assert "Because." in page.locator("#answers li", has_text="right-10").inner_text()
+    assert QUESTION.rubric[0] in page.locator("#answers .rubric").first.inner_text()
+    assert "Because." in page.locator("#answers li", has_text="right-10").first.inner_text()
 
 
 def test_the_commonest_mistakes_come_first_and_the_rest_unfold(page):
@@ -81,7 +74,7 @@ def test_the_commonest_mistakes_come_first_and_the_rest_unfold(page):
 
     class_ = summary(*(made(n, copy) for n in (1, 10, 2, 3) for copy in range(n)))
     page.goto("about:blank")
-    page.set_content("".join(class_report(class_, [], None)))
+    page.set_content("".join(class_report(class_, [])))
     counts = page.locator("#mistakes .count:visible")
     assert counts.all_inner_texts() == ["10", "3", "2"]
     page.get_by_text("1 more mistake").click()
@@ -90,16 +83,18 @@ def test_the_commonest_mistakes_come_first_and_the_rest_unfold(page):
     assert page.locator("#mistakes a:visible").count() == 16
 
 
-def test_an_unnamed_fault_is_among_the_commonest_and_a_flag_calls_a_person(page):
-    line = Deduction("greedy_decode", 30, Verdict.WRONG, "It stops early.", group="g1")
+def test_an_unnamed_fault_is_among_the_commonest_and_calls_a_person(page):
+    line = Deduction(
+        "greedy_decode", 30, Verdict.WRONG, "It stops early.", group="g1", basis="estimate"
+    )
     grouped = [result(f"grouped-{number}", deductions=(line,)) for number in range(2)]
     class_ = summary(mistaken(), *grouped, result("flagged", flags=("It scored like a blank.",)))
     page.goto("about:blank")
-    page.set_content("".join(class_report(class_, [], None)))
+    page.set_content("".join(class_report(class_, [])))
     first = page.locator("#mistakes li").first
     assert "unnamed fault It stops early." in first.inner_text()
     assert first.locator("a").all_inner_texts() == ["grouped-0", "grouped-1"]
-    assert "like a blank" in page.locator("#attention li", has_text="flagged").inner_text()
+    assert page.locator("#attention a").all_inner_texts() == ["grouped-0", "grouped-1"]
 
 
 def test_the_table_sorts_and_filters_and_is_the_same_after_back(page):
@@ -125,7 +120,7 @@ def test_the_filter_finds_a_name_however_it_is_typed(page):
         for number, name in enumerate(names)
     ]
     page.goto("about:blank")
-    page.set_content("".join(class_report(summary(*people), [], None)))
+    page.set_content("".join(class_report(summary(*people), [])))
     for typed, found in {
         "Jose Garcia": ["garcíajosé (700)"],
         "oneil, soren": ["Søren O'Neil (701)"],
@@ -141,7 +136,7 @@ def test_the_filter_finds_a_name_however_it_is_typed(page):
 def test_the_staff_see_a_hidden_check_and_the_code_and_can_copy_the_call(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.locator("#class a", has_text=ODD_NAME).click()
-    assert page.inner_text("#score") == "57.5 of 100"
+    assert page.inner_text("#score") == "57.5 of 108"
     assert "Ended rows go on growing. hidden" in page.inner_text("#lost")
     assert page.locator("#checks tr").count() == 3
     assert "    return 1 < 2" in page.inner_text("#code")
@@ -156,7 +151,7 @@ def test_the_staff_see_a_hidden_check_and_the_code_and_can_copy_the_call(page):
 
 def test_the_headings_stay_in_view_and_print_shows_what_is_folded(page):
     page.goto("about:blank")
-    page.set_content("".join(class_report(summary(*map(mistaken, map(str, range(60)))), [], None)))
+    page.set_content("".join(class_report(summary(*map(mistaken, map(str, range(60)))), [])))
     page.locator("#class tbody tr").last.scroll_into_view_if_needed()
     assert page.locator("#class thead").bounding_box()["y"] == pytest.approx(0, abs=1)
 
@@ -190,11 +185,16 @@ def test_feedback_has_no_rubric_no_staff_notes_and_no_one_else(site):
     for one in CLASS:
         text = (site / one.submission / "feedback.html").read_text(encoding="utf-8")
         assert "secret" not in text
+        assert QUESTION.rubric[0][:40] not in text
         assert "href" not in text
         assert ("right-10" in text) == (one.submission == "right-10")
 
 
 def test_feedback_leaves_out_a_hidden_check_and_the_total_that_would_betray_it():
-    hidden = feedback_page(mistaken(visibility="hidden"), "Greedy", [])
+    def page_with(visibility):
+        (row,) = summary(mistaken(visibility=visibility)).rows
+        return feedback_page(row, row.whole_result(), datetime.now(timezone.utc))
+
+    hidden = page_with("hidden")
     assert not any(sign in hidden for sign in ("Rule stops", "known mistake", "57.5", "of 85"))
-    assert "Rule stops" in feedback_page(mistaken(visibility="after_published"), "Greedy", [])
+    assert "Rule stops" in page_with("after_published")

@@ -2,7 +2,8 @@ import csv
 import io
 
 from nmtkit.results.result import Identity
-from nmtkit.staff.spreadsheets import canvas_csv, grades_csv
+from nmtkit.staff import spreadsheets
+from nmtkit.staff.views import update_views
 from reports_support import (
     PROVENANCE,
     fault,
@@ -17,6 +18,15 @@ from reports_support import (
 
 def read(text):
     return list(csv.DictReader(io.StringIO(text.encode().decode("utf-8"), newline="")))
+
+
+def grades_csv(class_):
+    return spreadsheets.grades_csv(class_.facts, class_.rows)
+
+
+def canvas_csv(class_):
+    update_views(class_.facts.folder.path, class_.assignment)
+    return (class_.facts.folder.path / "canvas.csv").read_text(encoding="utf-8")
 
 
 def on_canvas(number, late=False):
@@ -45,7 +55,7 @@ def test_a_fault_is_blank_and_an_unreadable_file_is_zero():
 
 def test_no_cell_is_a_formula():
     spaced = unreadable("spaced", identity=Identity(" \t\n=1+1"))
-    both = summary(hostile(), spaced)
+    both = summary(replace(hostile(), answers={}), spaced)
     for text in (grades_csv(both), canvas_csv(both)):
         cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row]
         assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
@@ -53,7 +63,7 @@ def test_no_cell_is_a_formula():
 
 
 def test_canvas_gets_only_scores_that_are_final():
-    old_seed = replace(PROVENANCE, seed_fingerprint="another")
+    old_seed = replace(PROVENANCE, kit_version="0.2.0")
     class_ = summary(
         mistaken(identity=on_canvas(1)),
         unreadable(identity=on_canvas(2)),
@@ -64,7 +74,6 @@ def test_canvas_gets_only_scores_that_are_final():
     )
     assert canvas_csv(class_).splitlines() == [
         "Student,ID,SIS User ID,SIS Login ID,Section,Greedy decoding",
-        "Points Possible,,,,,100",
+        "Points Possible,,,,,108",
         "user1,1,,,,57.5",
-        "user2,2,,,,0",
     ]

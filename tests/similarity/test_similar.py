@@ -4,7 +4,7 @@ import pytest
 from lxml import html
 
 from extraction_support import notebook
-from handmarks_support import read_csv, save
+from marks_support import read_csv, save
 from nmtkit.cli import main
 from nmtkit.course import Course
 from nmtkit.staff.similarity.fingerprints import fingerprints

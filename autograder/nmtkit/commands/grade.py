@@ -85,5 +85,6 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("Name a results folder with --out DIR, or run this inside your course.")
     if not (args.unconfined or args.from_gradescope):
         require_confinement()
-    grade_class(console, assignment, args.paths, out, options, set_aside_listed(assignment))
+    with set_aside_listed(assignment):
+        grade_class(console, assignment, args.paths, out, options)
     return 0

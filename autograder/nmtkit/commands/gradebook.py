@@ -74,7 +74,9 @@ def run(args: argparse.Namespace) -> int:
         say(console, f"Left out, as they have left the course: {listed(left)}.")
     if export:
         _print_export(console, export)
-    students, columns = (export.sent, export.assignments) if export else (book.students, book.assignments)
+    students, columns = (
+        (export.sent, export.assignments) if export else (book.students, book.assignments)
+    )
     size = f"{counted(len(students), 'student')}, {counted(len(columns), 'assignment')}"
     say(console, f"Gradebook: {out} ({size})")
     say(console, f"Page:      {page}\n")

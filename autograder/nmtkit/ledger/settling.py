@@ -293,7 +293,10 @@ class Settling:
         if counted and counted.facts is not part.facts:
             name = f"{name} in {counted.facts.folder.path.name}"
         counts: Counts = "left" if part.entry.standing == "left" else "no"
-        return replace(row, counts=counts, adjustments=(), counted_instead=name)
+        undecided = [h for h in counted.holds if h.cause is Cause.WHICH_ATTEMPT] if counted else []
+        return replace(
+            row, counts=counts, adjustments=(), counted_instead=name, holds=(*undecided,)
+        )
 
 
 def _lump_sum(hand_in: HandIn, answers: tuple[Answer, ...]) -> float:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 from rich.console import Console
@@ -19,13 +18,17 @@ from nmtkit.staff.views import update_views, withdraw_totals
 
 
 def grade_class(
-    console: Console, assignment: Assignment, paths: Sequence[Path], out: Path, options: Options, around_grading: AbstractContextManager[None],
+    console: Console,
+    assignment: Assignment,
+    paths: Sequence[Path],
+    out: Path,
+    options: Options,
 ) -> None:
     try:
         with start_run(assignment, paths, out, options) as run:
             if run.jobs:
                 withdraw_totals(out, assignment)
-                with around_grading, progress_bar(f"Grading {assignment.name}") as on_progress:
+                with progress_bar(f"Grading {assignment.name}") as on_progress:
                     run.grade(on_progress)
             written = update_views(out, assignment)
     except KeyboardInterrupt:

@@ -86,7 +86,9 @@ def _line(book: Gradebook, student: Student) -> Line:
     reasons = [f"{counted(missing, 'assignment')} missing"] * bool(missing)
     reasons += [f"under {BEHIND_PERCENT}%"] * (percent is not None and percent < BEHIND_PERCENT)
     left = book.ledger.free_days_left[student]
-    return Line(student, percent, [_cell(row) if row else None for row in rows], left, ", ".join(reasons))
+    return Line(
+        student, percent, [_cell(row) if row else None for row in rows], left, ", ".join(reasons)
+    )
 
 
 def _cell(row: Row) -> Cell:

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from handmarks_support import FAULT, FIRST, answered, marking_page, read_csv, save, write_marks
-from nmtkit.course.questions import line_points
+from marks_support import FAULT, FIRST, answered, marking_page, read_csv, save, write_marks
+from nmtkit.course.rubric import line_points
 from nmtkit.results.result import Identity
 from reports_support import HOSTILE
 

@@ -63,7 +63,7 @@ ROSTER = (
 CANVAS_ROSTER = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Greedy decoding (55)",
     ",,,,,Manual Posting",
-    "    Points Possible,,,,,100.00",
+    "    Points Possible,,,,,108.00",
     '"Time, On",101,01001,present@example.edu,A,',
     '"Tardy, Very",102,01002,partner@example.edu,A,',
     '"Absent, Quite",103,01003,absent@example.edu,B,',
@@ -71,3 +71,4 @@ CANVAS_ROSTER = (
 )
 DUE = "due = 2020-10-05T23:59:00+02:00"
 LATE = "[late]\npercent_per_day = 10"
+UNWRITTEN = "written = false"

@@ -4,14 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handmarks_support import FAULT, FIRST, SECOND, answered, read_csv, save, write_marks
+from marks_support import FAULT, FIRST, SECOND, answered, read_csv, save, write_marks
 from nmtcourse.errors import InputError
 from nmtkit.cli import main
-from nmtkit.course.questions import line_points
-from nmtkit.handmarks import Marks, read_marks
-from nmtkit.handmarks.decisions import with_decisions
-from nmtkit.handmarks.files import Decision
-from reports_support import GREEDY, replace, result
+from nmtkit.course.rubric import line_points
+from nmtkit.ledger.opening import open_ledger
+from nmtkit.ledger.prices import Decision, with_decisions
+from reports_support import GREEDY, PROVENANCE, replace, result
 
 WORK = answered("work")
 DECISION = "group,name,cost,overrules"
@@ -22,54 +21,54 @@ def out(tmp_path):
     return save(tmp_path, WORK, result("blank"), answered("other"))
 
 
-def marked(out, one=WORK):
-    return read_marks(out, GREEDY).apply(one)
+def marked(out, name="work"):
+    with open_ledger({out: GREEDY}) as ledger:
+        return next(row for rows in ledger.rows.values() for row in rows if row.name == name)
 
 
-def test_without_marks_nothing_is_given(out):
-    assert marked(out)[1:] == (None, [], False)
-    assert marked(out, result("blank")).complete
+def holds(row):
+    return [hold.detail for hold in row.holds]
+
+
+def test_an_answer_without_a_mark_is_held_and_a_blank_has_0(out):
+    assert holds(marked(out)) == [f"{FIRST.id}: it is not marked yet."]
+    assert (marked(out, "blank").written, marked(out, "blank").is_final) == (0, True)
 
 
 def test_rubric_lines_give_their_points_and_are_the_reasons(out):
     write_marks(out, "ta", "work,Q,,1 2,Nearly.", "other,Q,0.5,1,")
     expected = line_points(FIRST.rubric[0]) + line_points(FIRST.rubric[1])
-    assert (marked(out).written, marked(out).complete) == (expected, True)
-    assert marked(out).result.written[0].reasons == (*FIRST.rubric[:2], "Nearly.")
-    assert marked(out, answered("other")).written == 0.5
-    assert marked(out, result("blank")).written == 0
+    assert (marked(out).written, marked(out).is_final) == (expected, True)
+    answer = marked(out).answers[0]
+    assert ([*answer.given.values()], answer.comments) == (FIRST.rubric[:2], ["Nearly."])
+    assert answer.missed == FIRST.rubric[2:]
+    assert marked(out, "other").written == 0.5
 
 
 def test_a_conflict_counts_for_nothing_until_someone_overrules(out):
     write_marks(out, "a", "work,Q,3")
     write_marks(out, "b", "work,Q,3")
-    assert (marked(out).written, marked(out).flags) == (3, [])
+    assert (marked(out).written, holds(marked(out))) == (3, [])
     write_marks(out, "b", "work,Q,1.5")
-    assert (marked(out).written, marked(out).complete) == (None, False)
-    assert "a: 3, b: 1.5" in marked(out).flags[0]
+    assert marked(out).written == 0
+    assert "a: 3, b: 1.5" in holds(marked(out))[0]
     write_marks(out, "lecturer", "work,Q,2,,,a; b=1.5")
-    assert (marked(out).written, marked(out).flags) == (2, [])
+    assert (marked(out).written, holds(marked(out))) == (2, [])
     write_marks(out, "b", "work,Q,1")
-    assert "b: 1, lecturer: 2" in marked(out).flags[0]
+    assert "b: 1, lecturer: 2" in holds(marked(out))[0]
 
 
-def test_a_typed_mark_stays_and_is_flagged_when_its_answer_changes(out):
+@pytest.mark.parametrize("text", ["I have no idea.", ""])
+def test_a_typed_mark_is_held_when_its_answer_changes(out, text):
     write_marks(out, "ta", "work,Q,3")
-    assert marked(out, answered("work", " Because.\n", code="other code")).flags == []
-    changed = answered("work", "Because of something else.")
-    save(out, changed)
-    assert marked(out, changed).written == 3
-    assert "answer has changed" in marked(out, changed).flags[0]
+    marked(out)
+    save(out, answered("work", " Because.\n", code="other code"))
+    assert (marked(out).written, holds(marked(out))) == (3, [])
+    save(out, answered("work", text, provenance=replace(PROVENANCE, submission_hash="new")))
+    assert marked(out).written == 0
+    assert "answer has changed" in holds(marked(out))[0]
     write_marks(out, "second", "work,Q,4")
-    assert (marked(out, changed).written, marked(out, changed).flags) == (4, [])
-
-
-@pytest.mark.parametrize(("line", "flags"), [("1 point: reworded", 0), ("2 points: old", 1)])
-def test_a_mark_keeps_its_points_and_reason_when_the_rubric_is_edited(out, line, flags):
-    write_marks(out, "ta", "work,Q,1,1. 1 point: old")
-    now = Marks(out, [replace(FIRST, rubric=[line])], ()).apply(WORK)
-    assert (now.written, len(now.flags)) == (1, flags)
-    assert now.result.written[0].reasons == ("1 point: old",)
+    assert (marked(out).written, holds(marked(out))) == (4, [])
 
 
 @pytest.mark.parametrize(
@@ -82,7 +81,7 @@ def test_a_mark_keeps_its_points_and_reason_when_the_rubric_is_edited(out, line,
         ("work,Q,99", "must be from 0 to"),
         ("work,Q,-1", "must be from 0 to"),
         ("work,Q,,9", "numbers from 1 to"),
-        ("work,Q,,1.3", "numbers from 1 to"),
+        ("work,Q,,1.3", "must hold numbers"),
         (",Q,1", "a mark needs"),
         ("other,Q,2", "line 2 is already"),
     ],
@@ -104,7 +103,7 @@ def test_a_misnamed_column_is_not_taken_for_no_marks(out):
 
 def test_a_workbook_is_not_passed_over_in_silence(out):
     write_marks(out, "a").with_name("b.xlsx").write_bytes(b"PK")
-    with pytest.raises(InputError, match="save it as CSV"):
+    with pytest.raises(InputError, match=r"Save it as b\.csv"):
         marked(out)
 
 
@@ -118,24 +117,24 @@ def test_sheets_split_the_unmarked_answers_and_keep_what_the_marker_typed(out):
     names = [row["Submission"] for row in first[1:]] + [row["submission"] for row in second]
     assert sorted(names) == [*(f"more-{number}" for number in range(9)), "other"]
     assert "'=1+1\nSo." in [row["answer"] for row in second]
-    assert [mark.points for mark in marked(out).result.written] == [2, None]
+    assert [answer.points for answer in marked(out).answers] == [2, 0]
     assert SECOND.id not in (out / "marks/b.csv").read_text(encoding="utf-8")
 
 
 def test_a_decision_names_and_prices_a_fault_for_later_submissions_too(out):
     write_marks(out, "a", "f1,It stops early.,12.5", header=DECISION)
-    later = result("later", deductions=(FAULT,))
-    decided = marked(out, later).result
-    assert (decided.score, decided.rubric[0].title) == (87.5, "It stops early.")
+    save(out, result("later", deductions=(FAULT,)))
+    row = marked(out, "later")
+    assert (row.total, row.result.rubric[0].title, row.holds) == (87.5, "It stops early.", ())
     write_marks(out, "b", "f1,It stops early.,5", header=DECISION)
-    assert marked(out, later).result.score == 60
-    assert "a: 12.5, b: 5" in marked(out, later).flags[0]
+    assert marked(out, "later").score == 60
+    assert "a: 12.5, b: 5" in holds(marked(out, "later"))[0]
 
 
 @given(st.integers(0, 45), st.integers(0, 200), st.integers(0, 200))
 def test_with_any_prices_the_lines_add_up_to_the_score(named, first, second):
     lines = (replace(FAULT, group="", cost=named), FAULT, replace(FAULT, group="f2", cost=0))
-    prices = {"f1": Decision("a", "One.", first, {}), "f2": Decision("a", "Two.", second, {})}
+    prices = {"f1": Decision("a", "f1", "One.", first), "f2": Decision("a", "f2", "Two.", second)}
     decided = with_decisions(result(deductions=lines), prices)
     assert decided.score == 100 - sum(line.cost for line in decided.rubric)
     assert decided.score == 15 + max(0, 85 - named - first - second)

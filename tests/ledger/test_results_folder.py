@@ -7,9 +7,9 @@ import sys
 import pytest
 from filelock import FileLock
 
-from classroom_support import column, hand_in
-from nmtkit.classroom import folder
+from ledger_support import column, hand_in
 from nmtkit.intake import RESULTS_MARKER
+from nmtkit.ledger import folder
 
 
 def dates(path):
@@ -68,12 +68,12 @@ def test_one_late_submission_joins_the_class(grade, tmp_path):
     text = grade("late.py").text
     assert list(column(tmp_path / "out")) == ["first", "late", "second"]
     assert "Kept 2 rows" in text
-    assert "Full marks." in text  # Its own feedback.
+    assert "Your code passes every check." in text  # Its own feedback.
 
 
 def test_rows_that_an_earlier_seed_graded_stay_and_are_marked(grade, tmp_path):
     grade()
-    assert "grade their files again: second." in grade("class/first.py", "--seed=1").text
+    assert "seed have changed (1): second." in grade("class/first.py", "--seed=1").text
     assert column(tmp_path / "out") == {"first": "100", "second": "100"}
     concerns = column(tmp_path / "out", "needs_a_person")
     assert (concerns["first"], "earlier checks" in concerns["second"]) == ("", True)
@@ -135,7 +135,7 @@ def test_a_name_like_a_formula_or_a_report_still_leads_to_its_folder(grade, tmp_
 def test_a_dry_run_lists_who_and_which_file_and_writes_nothing(grade, grader, tmp_path):
     hand_in(tmp_path / "class/third/hw.py")
     hand_in(tmp_path / "class/third/hw (1).py", version=2)
-    lines = grade("class", "--dry-run").text.splitlines()
+    lines = grade("class", "--dry-run").text.splitlines()[1:]
     assert lines[0].split() == ["first", "class/first.py"]
     assert lines[2].startswith("third   hw (1).py")
     assert any("Not graded: hw.py" in line for line in lines[3:])
@@ -199,7 +199,7 @@ def test_another_assignments_folder_is_refused_untouched(grade, tmp_path, has_ma
 
 def test_a_newer_format_is_refused(grade, tmp_path):
     grade()
-    (tmp_path / "out" / RESULTS_MARKER).write_text('{"format": 3}')
+    (tmp_path / "out" / RESULTS_MARKER).write_text('{"format": 4}')
     assert "Upgrade nmtkit" in refusal(grade())
 
 
@@ -212,7 +212,7 @@ def test_an_instructors_own_grades_are_never_overwritten(grade, tmp_path):
 def test_two_runs_do_not_share_a_folder(grade, tmp_path, monkeypatch):
     monkeypatch.setattr(folder, "LOCK_WAIT_SECONDS", 0)
     (tmp_path / "out").mkdir()
-    with FileLock(tmp_path / "out" / folder.LOCK):
+    with FileLock(tmp_path / "out" / folder.RUN_LOCK):
         assert "Another run" in refusal(grade())
     assert grade().status == 0
 

@@ -35,7 +35,7 @@ def test_a_killed_run_resumes_and_every_row_is_right(impatient_course, tmp_path)
     command += ["--course", impatient_course, "--jobs", "2"]
 
     before = kill_once_graded(command, out, len(kinds) // 2)
-    assert not (out / "grades.csv").exists()
+    assert "not_graded" in (out / "grades.csv").read_text(encoding="utf-8")
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
     assert list(disagreements(assignment, out, expectations)) == []

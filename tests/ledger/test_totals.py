@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from classroom_support import (
+from ledger_support import (
     DUE,
     LATE,
     ROSTER,
@@ -143,7 +143,8 @@ def test_an_adjustment_survives_and_is_flagged_when_its_work_changes(grade, grad
         found = rows("total", "needs_a_person")
         assert (found["first"][0], found["second"][0]) == ("95", "95")
         assert "work has changed since line 2" in found["first"][1]
-        assert "from 100 to 90 since line 3" in found["second"][1]
+        assert found["second"][1] == ""
+        assert "from 100 to 90 since line 3" in rows("remarks")["second"][0]
 
     save("out/adjustments.csv", HEADER, "first,-5,,Still a typo")
     grade()

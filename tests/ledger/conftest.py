@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from classroom_support import hand_in
-from nmtkit.classroom import run
+from ledger_support import hand_in
 from nmtkit.cli import main
 from nmtkit.course import ZONES, Course
 from nmtkit.grading.fingerprints import provenance
+from nmtkit.ledger import run
 from nmtkit.results.result import Status
 from reports_support import HOSTILE, failed, passed, replace, result
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from classroom_support import (
+from ledger_support import (
     CANVAS_ROSTER,
     DUE,
     LATE,
     ROSTER,
+    UNWRITTEN,
     files_of,
     gradescope_export,
     rows,
@@ -31,9 +32,11 @@ def members(name):
         return {member: archive.read(member) for member in archive.namelist()}
 
 
-def test_canvas_finds_the_user_and_their_file_in_each_name(grade):
-    names = ["team_2_101_9005_hw.ipynb", "tardy_LATE_102_9006_a.zip", "absent_103_9007_hw.py"]
-    grade(files_of("canvas", *names), "--roster", save("roster.csv", *CANVAS_ROSTER))
+def test_canvas_finds_the_user_and_their_file_in_each_name(grade, settings):
+    settings(top=UNWRITTEN)
+    roster = save("roster.csv", *(line.replace("108", "100") for line in CANVAS_ROSTER))
+    names = ["timeon_101_9005_hw.ipynb", "tardy_LATE_102_9006_a.zip", "absent_103_9007_hw.py"]
+    grade(files_of("canvas", *names), "--roster", roster)
 
     # Canvas takes the first two parts of the name that are numbers.
     found = {
@@ -52,12 +55,12 @@ def test_canvas_finds_the_user_and_their_file_in_each_name(grade):
 def test_moodle_gets_its_worksheet_filled_and_a_folder_for_each_participant(
     grade, grader, settings
 ):
-    settings(top='timezone = "Europe/Madrid"', greedy=DUE, tables=LATE)
+    settings(top=f'{UNWRITTEN}\ntimezone = "Europe/Madrid"', greedy=DUE, tables=LATE)
     worksheet = save(
         "worksheet.csv",
         WORKSHEET,
         'Participant 11,Under_Score,a@x,,,100.00,"Tuesday, 6 October 2020, 12:30 AM",-,',
-        'Participant 12,Has Comment,b@x,,,50.00,"Monday, 5 October 2020, 11:58 PM",-,Mine',
+        'Participant 12,Has Comment,b@x,,,100.00,"Monday, 5 October 2020, 11:58 PM",-,Mine',
         'Participant 13,Has Fault,c@x,,,100.00,"Monday, 5 October 2020, 9:00 AM",-,',
     )
     names = ["Under Score_11", "Has Comment_12", "Has Fault_13"]
@@ -66,7 +69,7 @@ def test_moodle_gets_its_worksheet_filled_and_a_folder_for_each_participant(
     assert "give its grading worksheet" in grade(download).text
     assert not Path("out/moodle-feedback.zip").exists()
 
-    assert "it will skip: Has Comment_12" in grade(download, "--roster", worksheet).text
+    assert "leaves out Has Fault_13" in grade(download, "--roster", worksheet).text
     filled = {row["Identifier"]: row for row in table(Path("out/moodle.csv"))}
     assert {key: row["Grade"] for key, row in filled.items()} == {
         "Participant 11": "90",
@@ -81,7 +84,8 @@ def test_moodle_gets_its_worksheet_filled_and_a_folder_for_each_participant(
     ]
 
 
-def test_a_groups_feedback_holds_no_members_own_reasons(grade):
+def test_a_groups_feedback_holds_no_members_own_reasons(grade, settings):
+    settings(top=UNWRITTEN)
     lines = [f"Participant {n},Member {n},{n}@x,Red,,100,-,-," for n in (1, 2)]
     save("out/adjustments.csv", "submission,points,reason", "1@x,5,Private matter")
     download = files_of("moodle", "Red_30_assignsubmission_file/hw.py")
@@ -89,7 +93,7 @@ def test_a_groups_feedback_holds_no_members_own_reasons(grade):
 
     ((name, content),) = members("moodle-feedback.zip").items()
     assert name == "Red_30_assignsubmission_file_/feedback.html"
-    assert b"Full marks." in content
+    assert b"passes every check" in content
     assert b"Private" not in content
     assert [row["Grade"] for row in table(Path("out/moodle.csv"))] == ["105", "100"]
 
@@ -97,12 +101,16 @@ def test_a_groups_feedback_holds_no_members_own_reasons(grade):
 @pytest.fixture
 def term(grade, grader, settings):
     """Padding on Gradescope, and greedy on Canvas, which counts three times as much."""
-    settings(greedy=f"{DUE}\nweight = 3", tables=LATE)
+    settings(top=UNWRITTEN, greedy=f"{DUE}\nweight = 3", tables=LATE)
     grader.scores = {"submission_1": 60, "timeon_101": 80}
     export = gradescope_export("export", (1, "2020-09-01 10:00:00 Z", ["01001", "01002"]))
     grade(export, "--roster", save("plain.csv", *ROSTER), assignment="padding", out="padding")
     download = files_of("canvas", "timeon_101_9001_hw.py", "tardyvery_LATE_102_9002_hw.py")
-    grade(download, "--roster", save("canvas.csv", *CANVAS_ROSTER))
+    grade(
+        download,
+        "--roster",
+        save("canvas.csv", *(line.replace("108", "100") for line in CANVAS_ROSTER)),
+    )
 
     def gradebook(*options):
         assert main(["gradebook", "padding", "out", "--out", "term.csv", *options]) == 0
@@ -124,14 +132,14 @@ def test_the_gradebook_joins_platforms_by_id_and_weighs_the_totals(term):
     assert present == ["Présent", "01001", "present@example.edu", "60", "80", "75", ""]
     assert absent[3:] == ["0", "0", "0", "padding: missing. greedy: missing."]
     assert partner[3:6] == ["60", "100", "90"]
-    assert partner[6].startswith("greedy: not final. Canvas marks it late")
+    assert partner[6].startswith("greedy: not final. Late work needs its time")
 
 
 def test_an_lms_gets_only_students_whose_totals_are_final(term):
     assert term("--lms", "canvas") == [
         ["Points Possible", "", "", "", "", "100", "100"],
-        ["Absent", "103", "01003", "absent@example.edu", "", "0", "0"],
-        ["Présent", "101", "01001", "present@example.edu", "", "60", "80"],
+        ["Absent", "103", "01003", "absent@example.edu", "B", "0", "0"],
+        ["Présent", "101", "01001", "present@example.edu", "A", "60", "80"],
     ]
     assert (
         Path("term.csv")

@@ -3,13 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from handmarks_support import marking_page, read_csv
+from marks_support import marking_page, read_csv
 from nmtkit.cli import main
 from nmtkit.course import Course
-from nmtkit.course.questions import line_points, read_questions
+from nmtkit.course.questions import read_questions
+from nmtkit.course.rubric import line_points
 from nmtsamples.term import DUE, STUDENTS, write_adjustments, write_term
 
-HANDED_IN = len(STUDENTS) - 1
+HANDED_IN = len(STUDENTS) - 2  # One hands in nothing, and one is not on that roster.
 
 
 def mark_every_answer(page, number):
@@ -39,17 +40,17 @@ def price_the_fault(page):
 def test_a_term_from_roster_to_gradebook(tmp_path, browser, monkeypatch):
     write_term(tmp_path)
     monkeypatch.chdir(tmp_path)
-    course, page, written, most = Course.at(tmp_path / "course"), browser.new_page(), {}, {}
+    course, page, written, most = Course.at(tmp_path), browser.new_page(), {}, {}
 
     def grade(name, *options):
-        command = ["grade", name, f"downloads/{name}", "--out", name, "--course=course", "--jobs=1"]
+        command = ["grade", name, f"downloads/{name}", "--jobs=1"]
         assert main([*command, *options]) == 0
 
     for name in DUE:
-        grade(name, "--roster=roster.csv")
-        write_adjustments(tmp_path / name, name)
+        grade(name, f"--roster=downloads/{name}-roster.csv")
+        write_adjustments(tmp_path / "results" / name, name)
         questions = read_questions(course.assignment(name))
-        with marking_page(tmp_path / name, "--marker=lecturer") as address:
+        with marking_page(tmp_path / "results" / name, "--marker=lecturer") as address:
             page.goto(address)
             for number in range(1, len(questions) + 1):
                 mark_every_answer(page, number)
@@ -59,35 +60,43 @@ def test_a_term_from_roster_to_gradebook(tmp_path, browser, monkeypatch):
         most[name] = 100 + sum(question.points for question in questions)
 
     grade("greedy", "--regrade")
-    assert main(["gradebook", "greedy", "bleu", "--out=gradebook.csv"]) == 0
+    assert main(["gradebook"]) == 0
 
     book = {row["student"]: row for row in read_csv(tmp_path / "gradebook.csv")}
-    for name, fault in (("greedy", 20), ("bleu", 0)):
+    for name, fault, late, gain in (("greedy", 20, 0.9, 0), ("bleu", 0, 0.8, 44)):
         full = 100 + written[name]
-        assert {student: float(row[name]) for student, row in book.items()} == pytest.approx(
+        totals = {student: row[name] for student, row in book.items()}
+        others = totals.pop("Nothing Handed In"), totals.pop("Joined Later")
+        assert others == (("EX", "") if name == "greedy" else ("0", f"{full:g}"))
+        assert {student: float(total) for student, total in totals.items()} == pytest.approx(
             {
                 "On Time": full + 2,
                 "Renamed Copy": full,
-                "Two Days Late": full * 0.8,
+                "Two Days Late": full * late,  # The one free day goes to the first assignment.
                 "Has Extension": full,
                 "Unnamed Fault": full - fault,
                 "Unnamed Fault Too": full - fault,
-                "Nothing Handed In": 0,
+                "Resubmits": full - gain / 2,
             }
         )
     shares = {name: (100 + written[name]) / most[name] for name in DUE}
     percent = 100 * (shares["greedy"] + 3 * shares["bleu"]) / 4
     assert float(book["Has Extension"]["percent"]) == pytest.approx(percent, abs=0.01)
 
-    rows = {row["student"]: row["submission"] for row in read_csv(tmp_path / "greedy/grades.csv")}
-    page.goto((tmp_path / "greedy" / rows["Unnamed Fault"] / "feedback.html").as_uri())
+    rows = {
+        row["student"]: row["submission"]
+        for row in read_csv(tmp_path / "results/greedy/grades.csv")
+    }
+    page.goto((tmp_path / "results/greedy" / rows["Unnamed Fault"] / "feedback.html").as_uri())
     rubric = read_questions(course.assignment("greedy"))[0].rubric
     feedback = page.inner_text("main")
     assert "Repeated tokens are removed." in feedback
     assert "Give an example." in feedback
-    assert rubric[0].replace("`", "") in feedback
-    assert rubric[1].replace("`", "") not in feedback
+    assert f"Given: {rubric[0]}".replace("`", "") in feedback
+    assert f"Missed: {rubric[1]}".replace("`", "") in feedback
 
-    assert main(["similar", "greedy"]) == 0
-    pairs = [row for row in read_csv(tmp_path / "greedy/similar.csv") if row["b"] != "reference"]
+    assert main(["similar", "results/greedy"]) == 0
+    pairs = [
+        row for row in read_csv(tmp_path / "results/greedy/similar.csv") if row["b"] != "reference"
+    ]
     assert {pairs[0]["a"], pairs[0]["b"]} == {rows["On Time"], rows["Renamed Copy"]}

@@ -6,14 +6,20 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from nmtkit.classroom.folder import open_results
 from nmtkit.course.questions import read_questions
 from nmtkit.results.result import Deduction, Verdict
+from nmtsamples.records import save_results
 from reports_support import EXAMPLE, GREEDY, result
 
 FIRST, SECOND = read_questions(GREEDY)[:2]
 FAULT = Deduction(
-    "greedy_decode", 40, Verdict.WRONG, "It breaks a rule.", group="f1", example=EXAMPLE
+    "greedy_decode",
+    40,
+    Verdict.WRONG,
+    "It breaks a rule.",
+    group="f1",
+    example=EXAMPLE,
+    basis="estimate",
 )
 
 
@@ -22,9 +28,7 @@ def answered(name, text="Because.", **fields):
 
 
 def save(out, *results):
-    with open_results(out, GREEDY.name) as folder:
-        for one in results:
-            folder.save(one)
+    save_results(GREEDY, out, results)
     return out
 
 

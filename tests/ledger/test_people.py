@@ -1,11 +1,10 @@
 """With a roster everyone has a row, and only ids decide whose a submission is."""
 
-from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from classroom_support import (
+from ledger_support import (
     CANVAS_ROSTER,
     ROSTER,
     files_of,
@@ -17,7 +16,9 @@ from classroom_support import (
     table,
 )
 from nmtcourse.errors import InputError
-from nmtkit.term.roster import Person, read_roster
+from nmtkit.course.settings import RosterHeadings
+from nmtkit.platforms.people import Person
+from nmtkit.platforms.roster import read_roster
 
 EMAIL = "present@example.edu"
 PRESENT = Person("Présent Ñu", "01001", EMAIL)
@@ -43,14 +44,14 @@ PRESENT = Person("Présent Ñu", "01001", EMAIL)
             'Identifier,"Full name","Email address",Grade,"Last modified (submission)"\n'
             f'"Participant 7",Présent,{EMAIL},,"Monday, 5 October 2020, 11:58 PM"',
             "utf-8-sig",
-            Person("Présent", "", EMAIL, moodle_id="7", submitted_at=datetime(2020, 10, 5, 23, 58)),
+            Person("Présent", "", EMAIL, moodle_id="7"),
         ),
     ],
 )
 def test_each_form_of_roster(tmp_path, text, encoding, person):
     (tmp_path / "roster.csv").write_bytes(text.encode(encoding))
 
-    assert list(read_roster(tmp_path / "roster.csv").people) == [person]
+    assert list(read_roster(tmp_path / "roster.csv", RosterHeadings()).people) == [person]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_each_form_of_roster(tmp_path, text, encoding, person):
 )
 def test_a_bad_roster_row_is_named(tmp_path, line, message):
     with pytest.raises(InputError, match=message):
-        read_roster(Path(save(tmp_path / "roster.csv", *ROSTER, line)))
+        read_roster(Path(save(tmp_path / "roster.csv", *ROSTER, line)), RosterHeadings())
 
 
 def test_ids_match_and_similar_names_do_not(grade):
@@ -78,7 +79,7 @@ def test_ids_match_and_similar_names_do_not(grade):
         "Absent": ("", "graded", "100"),
         "01003": ("01003", "missing", "0"),
     }
-    assert "match nobody on the roster: Absent." in text
+    assert "whose the work is (1): Absent." in text
     assert "may be theirs" in rows("needs_a_person")["01003"][0]
 
 
@@ -115,7 +116,7 @@ def test_a_canvas_group_needs_its_members_and_nobody_gets_a_0_meanwhile(grade):
     download = files_of("canvas", "team_2_101_9005_hw.py")
     grade(download, "--roster", save("roster.csv", *CANVAS_ROSTER))
     assert "may be a group's" in rows("needs_a_person")["team_2_101"][0]
-    assert [row["ID"] for row in table(Path("out/canvas.csv"))] == ["", "101"]
+    assert [row["ID"] for row in table(Path("out/canvas.csv"))] == [""]
 
     groups = ["name,canvas_user_id,user_id,group_name", "A,101,1,Team_2", "B,102,2,Team_2"]
     grade(download, "--roster", save("groups.csv", *groups))
@@ -153,12 +154,13 @@ def test_attempts_whose_order_is_unknown_wait_for_the_staff(grade):
     assert "Your submission 01001_try1 counts" in page("01001_try2")
 
 
-def test_an_older_canvas_download_does_not_replace_a_newer_one(grade):
+def test_an_older_canvas_download_does_not_replace_a_newer_one(grade, grader):
     hand_in(Path("new/a_101_9002_hw.py"), version=2)
     grade("new")
+    grader.scores["a_101"] = 40
     grade(files_of("old", "a_101_9001_hw.py"))
 
-    assert rows("counts") == {"a_101": ("yes",), "a_101 (9001)": ("no",)}
+    assert rows("total", "remarks") == {"a_101": ("100", "This is a_101 #1, of 2 hand-ins.")}
 
 
 def test_a_dry_run_says_who_matches_and_who_is_missing(grade):
