@@ -67,6 +67,6 @@ def _notebook_showing(page: str) -> bytes:
     data = {"text/html": re.sub(r"<script.*?</script>", "", body, flags=re.S)}
     output = {"output_type": "display_data", "data": data, "metadata": {}}
     cell = {"cell_type": "code", "source": "", "execution_count": None, "outputs": [output]}
-    cells = [{**cell, "metadata": {}}]
+    cells: list[object] = [{**cell, "metadata": {}}]
     notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(notebook, ensure_ascii=False).encode()
