@@ -26,7 +26,7 @@ BODIES = {
     "import sys; sys.exit(0)": (Verdict.CRASHED, "SystemExit", True),
     "return input()": (Verdict.CRASHED, "EOFError", True),
     "return batch.mask": (Verdict.CRASHED, "AttributeError", True),
-    "return [0] * 10**7": (Verdict.WRONG, "a huge", False),
+    "return [0] * 10**7": (Verdict.NOT_STARTED, "a huge", False),
     "return batch * float('nan')": (Verdict.WRONG, "nan", False),
     "raise NotImplementedError": (Verdict.NOT_STARTED, "save the notebook", False),
     "return (": (Verdict.MISSING, "cell 2", False),

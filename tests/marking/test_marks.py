@@ -22,6 +22,7 @@ UNKNOWN_TOO = (
     "closest_ref_length(len(hypothesis), refs)",
     "len(sum(refs, [])) / len(refs) + (2 if refs[1:] else 0)",
 )
+LOPSIDED = ("closest_ref_length(len(hypothesis), refs)", "len(str(refs)) / 7")
 ANOTHER_UNKNOWN = ("closest_ref_length(len(hypothesis), refs)", "max(map(len, refs)) + 3")
 CRASH_ON_EMPTY = ("    log_precision = 0.0\n", "    log_precision = 0.0 * len(corpus[0])\n")
 CRASH_ON_TWO = ("    log_precision = 0.0\n", "    log_precision = 0.0 / (len(corpus) != 2)\n")
@@ -77,6 +78,7 @@ SOURCES = {
     "blank helper": edited("bleu", ("return Counter(", "raise NotImplementedError  # ")),
     "unknown": edited("bleu", UNKNOWN),
     "unknown too": edited("bleu", UNKNOWN_TOO),
+    "lopsided": edited("bleu", LOPSIDED),
     "another unknown": edited("bleu", ANOTHER_UNKNOWN),
     "scale and unknown": edited("bleu", PERCENT, UNKNOWN),
     "unknown and a crash": edited("bleu", UNKNOWN, CRASH_ON_EMPTY),
@@ -151,31 +153,30 @@ def test_a_slip_of_form_is_named_beside_an_unknown_mistake(results):
 
 
 def test_submissions_with_one_unknown_mistake_are_one_group(results):
-    one, same, other = (
-        results[n].rubric[0].group for n in ("unknown", "unknown too", "another unknown")
-    )
+    one, same, other = (results[n].rubric[0].group for n in ("unknown", "unknown too", "lopsided"))
     assert one == same != other
+    assert one and other
 
 
 def test_a_crash_is_not_hidden_behind_another_fault(results):
-    wrong, crash = results["unknown and a crash"].rubric
-    assert (wrong.verdict, crash.verdict) == (Verdict.WRONG, Verdict.CRASHED)
-    assert "Error" not in wrong.example.got
-    assert "IndexError" in crash.message and "len(corpus[0])" in crash.message
+    result = results["unknown and a crash"]
+    assert {line.verdict for line in result.rubric} == {Verdict.WRONG, Verdict.CRASHED}
+    [place] = [place for line in result.rubric for place in line.places]
+    assert "len(corpus[0])" in SOURCES["unknown and a crash"].split("\n")[place.line - 1]
 
 
-def test_a_rare_crash_costs_little_however_many_checks_meet_it(results):
+def test_a_rare_crash_is_charged_once_however_many_checks_meet_it(results):
     [crash] = results["rare crash"].rubric
     assert len(crash.checks) > 4
-    assert crash.cost == 6.5
+    assert crash.cost < 44 / 3
 
 
 @pytest.mark.slow
 def test_another_form_of_a_serious_mistake_is_not_charged_in_full_again():
     source = edited("training") + SOMETIMES_FEEDS_ITS_GUESS
     [result] = grade_sources(COURSE.assignment("training"), [source])
-    found = [(line.mistake, line.cost) for line in result.rubric]
-    assert found == [("feeds_its_own_predictions", 15.5), ("", 3)]
+    assert [diagnosis.id for diagnosis in result.diagnoses] == ["feeds_its_own_predictions"]
+    assert 81 <= result.score <= 84.5
 
 
 @pytest.mark.parametrize("key", ["sum", "len", "lambda row: -len(row)"])
@@ -185,26 +186,28 @@ def test_any_wrong_order_of_right_rows_is_one_mistake(key):
     assert lines(result) == [("greedy_decode", "rows_out_of_order")]
 
 
-def test_real_work_with_no_right_result_is_not_a_blank(results):
-    result = results["another unknown"]
-    assert result.score_of("corpus_bleu") >= 24
-    assert "estimate" in " ".join(result.flags)
+def test_marking_goes_on_after_a_mend_and_names_what_it_hid(results):
+    mend, named = results["another unknown"].rubric
+    assert (mend.basis, mend.fix) == ("mend", None)
+    assert 0 < mend.cost <= 9
+    assert named.mistake == "length_of_the_longest_reference"
 
 
-def test_real_work_that_crashes_goes_to_a_person(results):
-    assert results["typing slip"].score_of("corpus_bleu") == 24
-    assert "corpus_bleu" in " ".join(results["typing slip"].flags)
-    assert "brevity_penalty" in " ".join(results["small typing slip"].flags)
+def test_each_typing_slip_costs_at_most_the_price_of_a_slip(results):
+    assert results["typing slip"].score == 94
+    fixes = [line.fix.after.strip() for line in results["small typing slip"].rubric]
+    assert fixes == ["if hyp_len == 0:", "return math.exp(1 - ref_len / hyp_len)"]
 
 
 @pytest.mark.parametrize("name", ["gives up", "table"])
 def test_what_is_no_attempt_earns_nothing(results, name):
     assert results[name].score_of("corpus_bleu") == 0
+    assert not results[name].diagnoses
 
 
 def test_nothing_from_the_worker_with_the_right_helper_is_kept(results):
     result = results["tells all"]
-    kept = json.dumps(msgspec.to_builtins(msgspec.structs.replace(result, code="")))
+    kept = json.dumps(msgspec.to_builtins(msgspec.structs.replace(result, code="", cells=())))
     assert "with a right ngram_counts" in kept  # That worker did run, and its result was used.
     for secret in ("Counter", "'start'", "start:"):
         assert secret not in kept

@@ -40,12 +40,8 @@ def test_a_severity_and_one_price_can_be_changed():
     assert scores == [78, 98.75]
 
 
-def test_a_course_without_the_table_keeps_the_sum_of_its_checks(tmp_path):
-    settings = copy_course(tmp_path) / "assignments/course.toml"
-    before, _, rest = settings.read_text().partition("[marking]")
-    settings.write_text(before + rest[rest.index("\n[") :])
-
-    [result] = grade_sources(Course.at(tmp_path).assignment("bleu"), [LAST_NGRAM])
+def test_under_the_sum_of_checks_each_failed_check_costs_its_points():
+    [result] = grade_sources(bleu(Marking(method="checks")), [LAST_NGRAM])
 
     assert result.score == sum(check.score for check in result.checks) < 50
     lines = [(line.function, line.mistake, line.verdict.value) for line in result.rubric]

@@ -18,7 +18,7 @@ Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Points = Annotated[float, Meta(ge=0, le=1_000_000)]
 Percent = Annotated[float, Meta(ge=0, le=100)]
-Weight = Annotated[float, Meta(gt=0, le=1_000_000)]
+Weight = Annotated[float, Meta(ge=0, le=1_000_000)]
 Severity = Literal[
     "edge_case", "convention", "departure", "core_step", "crash", "other_algorithm", "no_attempt"
 ]
@@ -42,6 +42,7 @@ class Marking(Struct, frozen=True, forbid_unknown_fields=True):
     """How a function's score is found. Each severity is a percentage of the function's points."""
 
     method: Literal["mistakes", "checks"] = "mistakes"
+    slip: Percent = 6  # A mechanical one. This is of the whole assignment's points.
     edge_case: Percent = 7
     convention: Percent = 15
     departure: Percent = 20

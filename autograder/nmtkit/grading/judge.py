@@ -19,7 +19,7 @@ from nmtkit.course import Assignment
 from nmtkit.files import cache_dir
 from nmtkit.grading.tasks import LEARN_MISTAKES, READY, Fault, JudgeSettings, blank_result
 from nmtkit.intake import NotReadableHere, Submission, passed_over_in, read_work
-from nmtkit.marking.grader import Grader
+from nmtkit.marking.examiner import Examiner
 from nmtkit.marking.handin import Handin
 from nmtkit.results.result import Result, Status
 from nmtkit.sandbox.confinement import die_with_parent
@@ -49,23 +49,23 @@ def main() -> None:
 
 
 def _serve(pool: Connection, server: Server, settings: JudgeSettings, suite: Suite) -> None:
-    grader = _ready_grader(server, settings, suite)
+    examiner = _ready_examiner(server, settings, suite)
     pool.send(READY)
     while True:
         task = pool.recv()
         reply: Result | Fault | None = None
         try:
             if task == LEARN_MISTAKES:
-                grader.learn_mistakes()
+                examiner.learn_mistakes()
             else:
-                reply = _grade(grader, settings.assignment, task, settings.device)
+                reply = _grade(examiner, settings.assignment, task, settings.device)
         except Exception as error:
             reply = _as_fault(error)
             server.end_worker()
         pool.send(reply)
 
 
-def _ready_grader(server: Server, settings: JudgeSettings, suite: Suite) -> Grader:
+def _ready_examiner(server: Server, settings: JudgeSettings, suite: Suite) -> Examiner:
     """Meet now whatever would go wrong for every submission, and raise it as an InputError."""
     assignment = settings.assignment
     limits = assignment.course.settings.limits
@@ -74,16 +74,16 @@ def _ready_grader(server: Server, settings: JudgeSettings, suite: Suite) -> Grad
     )
     _require_writable_cache()
     try:
-        grader = Grader(assignment, suite, context)
+        examiner = Examiner(assignment, suite, context)
         with suppress(OutOfTimeError):  # Each check will then be reported as not graded.
-            grader.complete_key()
+            examiner.complete_key()
         server.start_worker(on_hardware=False)
         server.end_worker()
     except (BrokenCourseError, InputError):
         raise
     except Exception as error:
         raise InputError(_as_fault(error).cause) from error
-    return grader
+    return examiner
 
 
 def _require_writable_cache() -> None:
@@ -108,7 +108,9 @@ def _as_fault(error: Exception) -> Fault:
     return Fault("".join(traceback.format_exception(error, limit=-_FRAMES_SHOWN)))
 
 
-def _grade(grader: Grader, assignment: Assignment, submission: Submission, device: str) -> Result:
+def _grade(
+    examiner: Examiner, assignment: Assignment, submission: Submission, device: str
+) -> Result:
     started = time.monotonic()
     result = blank_result(assignment, submission, device)
     try:
@@ -118,7 +120,8 @@ def _grade(grader: Grader, assignment: Assignment, submission: Submission, devic
     except InputError as error:
         result = replace(result, passed_over=passed_over_in(submission, assignment, str(error)))
         return replace(result, status=Status.UNREADABLE, notes=(str(error),))
-    graded = grader.grade(work.program)
+    handin = Handin(work.document, work.beside, work.program)
+    graded = examiner.grade(handin)
     return replace(
         result,
         status=Status.INCOMPLETE if graded.cut_short else Status.GRADED,
@@ -129,7 +132,7 @@ def _grade(grader: Grader, assignment: Assignment, submission: Submission, devic
         flags=tuple(graded.flags),
         doubts=work.doubts,
         code=work.program.code(),
-        cells=Handin(work.document, work.beside, work.program).cells(graded.deductions),
+        cells=handin.cells(graded.deductions),
         answers=work.answers,
         saved_outputs=work.saved_outputs,
         lost_questions=work.lost_questions,

@@ -1,123 +1,67 @@
-"""What each fault of one function costs, under either method of marking."""
+"""What each fault of one function costs: a mistake its price, and the rest an estimate."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from nmtcourse.checking.extraction import extract_source
-from nmtkit.course.settings import Severity
-from nmtkit.marking.effort import is_written_out
+from nmtkit.marking.estimate import MOST_FOR_METHOD, share_for_method
 from nmtkit.marking.faults import Fault, Findings
-from nmtkit.marking.prices import mistake_price, severity_price
+from nmtkit.marking.prices import mistake_price, rounded_price, severity_price
 from nmtkit.marking.trials import Trial, Trials
-from nmtkit.sandbox.runner import FATAL
-
-# The share of a function's points whose checks a fault with no name must spoil, to count as this.
-_SPOILS_A_CORE_STEP = 0.4
-_SPOILS_NEARLY_ALL = 0.75
-_FEWEST_VARIED_RESULTS = 3
-_RARE_CRASH = 1 / 3  # Of the function's calls.
-_SLIPS = (None, "edge_case", "convention")
 
 
-def priced_faults(trials: Trials, findings: Findings) -> list[tuple[Fault, float]]:
-    """Each fault with its cost. Together they are never more than the function is worth."""
-    if not findings.faults:
-        return []
-    trial, first = findings.trial, findings.faults[0]
-    left = trials.points_of(trial.outcomes)
-    written_out = _is_written_out(trials, trial)
-    if not (findings.shows_work or (written_out and _shows_some_work(findings))):
-        # Rules such as "it changes nothing" are not earned by doing nothing.
-        rest = [outcome for outcome in trial.outcomes if outcome not in first.outcomes]
-        return [(replace(first, outcomes=first.outcomes + rest), left)]
-    priced = []
-    for fault in findings.faults:
-        cost = min(_price(trials, findings, fault, written_out), left)
-        left = round(left - cost, 2)
-        priced.append((fault, cost))
-    if not any(run.got.failure is None for run in trial.runs):
-        unseen = [outcome for outcome in trial.outcomes if outcome.passed]
-        priced[0] = replace(first, outcomes=first.outcomes + unseen), priced[0][1]
-    return priced
+@dataclass(frozen=True)
+class Costs:
+    trial: Trial
+    named: list[tuple[Fault, float]]
+    unnamed: list[Fault]  # One estimate covers them all.
+    estimate: float = 0
+    is_by_method: bool = False  # Or else the estimate is the points of the failed checks.
+
+    @property
+    def total(self) -> float:
+        return round(sum(cost for _, cost in self.named) + self.estimate, 2)
 
 
-def with_points_of_checks(
-    trials: Trials, faults: list[Fault], own: Trial
-) -> list[tuple[Fault, float]]:
-    """The points of each check that fails in `own` go to the first fault that has a part in it."""
-    unpaid = {outcome.check.id: trials.points[outcome.check.id] for outcome in own.failed}
-    return [
-        (fault, round(sum(unpaid.pop(one.check.id, 0) for one in fault.outcomes), 2))
-        for fault in faults
-    ]
+def costs_of(trials: Trials, findings: Findings, spent: float = 0) -> Costs:
+    """With what is `spent` on mends, they are never more than the function is worth."""
+    trial, unnamed = findings.trial, findings.unnamed
+    left = round(trials.points_of(trial.outcomes) - spent, 2)
+    named = []
+    for fault in (fault for fault in findings.faults if fault not in unnamed):
+        named.append((fault, min(_price(trials, fault), left)))
+        left = round(left - named[-1][1], 2)
+    if not unnamed:
+        return Costs(trial, named, [])
+    by_checks = min(_points_of_checks(trials, findings), left)
+    by_method = left * (1 - MOST_FOR_METHOD)
+    if by_method < by_checks and not trial.obstacle:
+        by_method = left * (1 - share_for_method(trials, findings))
+        by_method = min(rounded_price(trials.assignment, by_method), left)
+        if by_method < by_checks:
+            return Costs(trial, named, _with_unearned(findings), by_method, is_by_method=True)
+    return Costs(trial, named, _with_unearned(findings), by_checks)
 
 
-def _is_written_out(trials: Trials, trial: Trial) -> bool:
-    reference = extract_source(trials.known.solution(trial.function), trials.assignment.functions)
-    code = trial.program.code_of(trial.function)
-    return is_written_out(code, reference.code_of(trial.function))
-
-
-def _price(trials: Trials, findings: Findings, fault: Fault, written_out: bool) -> float:
+def _price(trials: Trials, fault: Fault) -> float:
+    """Of mistakes that fit equally well, the lowest."""
     mistakes = [fault.mistake] if fault.mistake else fault.candidates
-    listed = [mistake_price(trials.assignment, mistake) for mistake in mistakes]
-    if listed and None not in listed:
-        return min(filter(None, listed)) if all(listed) else 0.0
-    points = trials.points_of(fault.outcomes)
-    if not (written_out or mistakes):
-        return points
-    severity = _severity(trials, findings, fault)
-    return min(points, severity_price(trials.assignment, findings.trial.function, severity))
+    prices = [mistake_price(trials.assignment, mistake) for mistake in mistakes]
+    return min(trials.points_of(fault.outcomes) if price is None else price for price in prices)
 
 
-def _severity(trials: Trials, findings: Findings, fault: Fault) -> Severity:
-    """The most that a fault with no price may cost, by how much it spoils."""
+def _points_of_checks(trials: Trials, findings: Findings) -> float:
+    """Checks that keep their own rule, and fail only by the result's form, are one convention."""
     trial = findings.trial
-    broken = [outcome for outcome in fault.outcomes if outcome not in fault.rule_kept]
-    if _may_be_part_of_a_named_mistake(findings, fault):
-        return "edge_case"
-    if not fault.is_about_values or not (broken or fault.error) or _is_a_rare_crash(trial, fault):
-        return "convention"
-    share = trials.points_of(broken) / (trials.points_of(trial.outcomes) or 1)
-    spoils_the_first = any(outcome.check == trial.outcomes[0].check for outcome in broken)
-    if spoils_the_first and (fault.error or share > _SPOILS_NEARLY_ALL):
-        return "crash"
-    if not broken or spoils_the_first or share > _SPOILS_A_CORE_STEP:
-        return "core_step"
-    return "departure"
+    if (
+        not findings.shows_work
+    ):  # Rules such as "it changes nothing" are not earned by doing nothing.
+        return trials.points_of(trial.outcomes)
+    kept = [outcome for fault in findings.unnamed for outcome in fault.rule_kept]
+    broken = [one for fault in findings.unnamed for one in fault.outcomes if one not in kept]
+    convention = severity_price(trials.assignment, trial.function, "convention")
+    return round(trials.points_of(broken) + min(trials.points_of(kept), convention), 2)
 
 
-def _may_be_part_of_a_named_mistake(findings: Findings, fault: Fault) -> bool:
-    """A serious mistake, already charged, spoils the same checks. It may have another form here."""
-    serious = [f for f in findings.faults if f.mistake and f.mistake.severity not in _SLIPS]
-    spoiled = {outcome.check.id for named in serious for outcome in named.outcomes}
-    mistakes = {named.mistake for named in serious}
-    spoiled.update(*(variant.symptoms for variant in fault.beside if variant.mistake in mistakes))
-    is_wrong_values = fault.is_about_values and not (fault.error or fault.mistake)
-    return is_wrong_values and all(outcome.check.id in spoiled for outcome in fault.outcomes)
-
-
-def _is_a_rare_crash(trial: Trial, fault: Fault) -> bool:
-    """Such as a crash on a batch of one row, which many checks include."""
-    if fault.error is None or fault.error.kind in FATAL:
-        return False
-    crashes = [run for run in trial.runs if run.got.failure and not run.want.failure]
-    return len(crashes) <= _RARE_CRASH * len(trial.runs)
-
-
-def _shows_some_work(findings: Findings) -> bool:
-    """For code that is written out: a known mistake, an accident, or results that vary."""
-    first = findings.faults[0]
-    if first.is_about_values and (first.mistake or _is_an_accident(findings.trial, first)):
-        return True
-    returned = [run for run in findings.trial.runs if not (run.got.failure or run.want.failure)]
-    got = {repr(run.got.value) for run in returned}
-    wanted = {repr(run.want.value) for run in findings.trial.runs}
-    return len(got) >= max(_FEWEST_VARIED_RESULTS, len(wanted) / 2)
-
-
-def _is_an_accident(trial: Trial, fault: Fault) -> bool:
-    """An error that the student did not raise on purpose, and that no guard caused."""
-    if fault.error is None or trial.obstacle:
-        return False
-    lines = [trial.program.describe(frame.filename, frame.line) for frame in fault.error.frames]
-    return fault.error.kind in FATAL or not (lines and "raise " in (lines[-1] or ""))
+def _with_unearned(findings: Findings) -> list[Fault]:
+    first, *others = findings.unnamed
+    passed = [one for one in findings.trial.outcomes if one.passed and not findings.shows_work]
+    return [replace(first, unearned=passed), *others]

@@ -7,21 +7,26 @@ from nmtkit.checks.cases import pasteable
 from nmtkit.checks.outcomes import CheckOutcome
 from nmtkit.checks.runs import CheckFailedError, Mismatch, Run
 from nmtkit.marking.faults import Fault, crash_site
+from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import undoing
 from nmtkit.marking.trials import Trial, Trials
 from nmtkit.marking.wording import describe_failure
 from nmtkit.results.result import Example
-from nmtkit.sandbox.worker.wire import TIMED_OUT, Failure, Outcome
+from nmtkit.sandbox.runner import Runner
+from nmtkit.sandbox.worker.wire import TIMED_OUT, Case, Failure, Outcome
 
 # The score is settled and the hang is known; this is only to see where it is.
 _SECONDS_TO_FIND_A_HANG = 0.25
 _MOST_CHECKS_TRIED = 4
+_CASES_FOR_A_PLACE = 4
 
 
 @dataclass(frozen=True)
 class Shown:
     example: Example
     has_other_mistakes: bool
+    error: Failure | None  # Of the example, from a run that holds no right helper.
+    cases: list[Case]  # The example's, and a few more like it.
 
 
 class ExampleFinder:
@@ -50,10 +55,11 @@ class ExampleFinder:
         return None
 
     def find_shortcut(self) -> Failure | None:
-        """Where the function calls what is ruled out."""
+        """Where the function calls what is ruled out, with its own helpers."""
+        runner = Runner(self._trials.context, self._trial.program)
         for family in self._trial.attempt.runs[self._function]:
             answers = self._trials.key.answers(self._function, family).showable
-            for run in run_all(self._runner, self._function, answers):
+            for run in run_all(runner, self._function, answers):
                 if run.got.shortcut:
                     return run.got.failure
         return None
@@ -68,7 +74,10 @@ class ExampleFinder:
                 mismatch = self._is_its_kind(fault, run) and failed.find_mismatch(run)
                 if mismatch and not self._is_excused(fault, failed, run, excused):
                     slips = failed.about_values and undoing(fault.beside)
-                    return Shown(self._example(run, mismatch), bool(excused or slips))
+                    others = [one.case for one in answers if one.case != run.case]
+                    cases = [run.case, *others][:_CASES_FOR_A_PLACE]
+                    example, error = self._example(run, mismatch, failed)
+                    return Shown(example, bool(excused or slips), error, cases)
         return None
 
     def _with_other_mistakes(
@@ -102,10 +111,27 @@ class ExampleFinder:
             return bool(got.failure and got.failure.kind == excused.failure.kind)
         return failed.find_mismatch(Run(run.case, got, excused or run.want)) is None
 
-    def _example(self, run: Run, mismatch: Mismatch) -> Example:
-        call = pasteable(run.case, mismatch.parts)
-        if self._trial.replaced:  # That worker held a secret, so none of its words is repeated.
-            return Example(call, mismatch.expected, got="")
-        failure = run.got.failure
-        got = describe_failure(failure, self._trial.program) if failure else mismatch.got
-        return Example(call, mismatch.expected, got, mismatch.detail, run.got.printed)
+    def _example(
+        self, run: Run, mismatch: Mismatch, failed: CheckFailedError
+    ) -> tuple[Example, Failure | None]:
+        """Where right helpers were used, the student's own may show the same fault."""
+        trial, replaced = self._trial, self._trial.replaced
+        if replaced:
+            runner = Runner(self._trials.context, trial.program, for_feedback=True)
+            runner.call_seconds = _SECONDS_TO_FIND_A_HANG
+            [own] = run_all(runner, self._function, [run])
+            error = crash_site(own.got.failure)
+            again = error == crash_site(run.got.failure) and failed.find_mismatch(own)
+            if again and (error or again.evidence == mismatch.evidence):
+                run, mismatch, replaced = own, again, []
+        example = example_of(run, mismatch, trial.handin, replaced)
+        return example, None if replaced else run.got.failure
+
+
+def example_of(run: Run, mismatch: Mismatch, handin: Handin, replaced: list[str]) -> Example:
+    call = pasteable(run.case, mismatch.parts)
+    if replaced:  # That worker held a secret, so none of its words is repeated.
+        return Example(call, mismatch.expected, got="")
+    failure = run.got.failure
+    got = describe_failure(failure, handin) if failure else mismatch.got
+    return Example(call, mismatch.expected, got, mismatch.detail, run.got.printed)

@@ -10,46 +10,40 @@ from nmtkit.checks.outcomes import CheckOutcome, run_check
 from nmtkit.checks.runs import Run
 from nmtkit.course.catalogue import Mistake
 from nmtkit.marking.known import in_time
-from nmtkit.marking.search import Explanation, Match, Variants, explain
+from nmtkit.marking.placeholders import is_unfinished
+from nmtkit.marking.search import Explanation, Match, Variant, Variants, explain
 from nmtkit.marking.symptoms import case_name, check_symptoms, leaves
 from nmtkit.marking.trials import StudentExperiments, Trial, Trials
 from nmtkit.results.result import Verdict
 from nmtkit.sandbox.runner import FATAL
-from nmtkit.sandbox.worker.wire import TIMED_OUT, Failure
+from nmtkit.sandbox.worker.wire import OUT_OF_STEPS, TIMED_OUT, Failure
 
 # Enough to tell two faults apart, and few enough that rounding seldom splits a group.
 _FLOATS_IN_A_GROUP_ID = 8
 _FEWEST_VARIED_RESULTS = 3
 
 
-@dataclass
+@dataclass(eq=False)
 class Fault:
     outcomes: list[CheckOutcome]  # The failed checks in which it has a part.
-    mistake: Mistake | None = None
+    variant: Variant | None = None  # The way in which it makes a catalogued mistake.
     candidates: list[Mistake] = field(default_factory=list)  # If several fit, and none is named.
     beside: Variants = ()  # The function's other known mistakes.
     error: Failure | None = None  # If the call gave no value.
     rule_kept: list[CheckOutcome] = field(default_factory=list)  # Failed, but not by their rule.
+    unearned: list[CheckOutcome] = field(default_factory=list)  # Passed, but by doing nothing.
+
+    @property
+    def mistake(self) -> Mistake | None:
+        return self.variant.mistake if self.variant else None
 
     @property
     def verdict(self) -> Verdict:
         if self.error is None:
             return Verdict.WRONG
-        return Verdict.TIMED_OUT if self.error.kind == TIMED_OUT else Verdict.CRASHED
-
-    @property
-    def is_about_values(self) -> bool:
-        return any(outcome.failure and outcome.failure.about_values for outcome in self.outcomes)
-
-    @property
-    def group(self) -> str:
-        """Equal for all submissions that fail these checks in the same way."""
-        found = [(outcome.check.id, check_symptoms(outcome)) for outcome in self.outcomes]
-        values = [x for _, cases in found for value in cases.values() for x in leaves(value)]
-        floats = islice((x for x in values if isinstance(x, float)), _FLOATS_IN_A_GROUP_ID)
-        exact = sorted(repr(x) for x in values if not isinstance(x, float))
-        cases = [(check, sorted(cases)) for check, cases in found]
-        return group_id(cases, exact, [f"{x:.3g}" for x in floats])
+        return (
+            Verdict.TIMED_OUT if self.error.kind in (TIMED_OUT, OUT_OF_STEPS) else Verdict.CRASHED
+        )
 
 
 @dataclass(frozen=True)
@@ -57,22 +51,83 @@ class Findings:
     trial: Trial
     faults: list[Fault]
     shows_work: bool  # Some of its results are right, or are those of a known mistake.
+    named: Variants = ()
+    unexplained_runs: list[Run] = field(default_factory=list)  # Those with wrong values.
+
+    @property
+    def unnamed(self) -> list[Fault]:
+        return [fault for fault in self.faults if not (fault.mistake or fault.candidates)]
 
 
 def find_faults(trials: Trials, trial: Trial) -> Findings:
-    if not any(outcome.failure for outcome in trial.failed):
+    if not trial.failed:
         return Findings(trial, [], shows_work=True)
-    experiments = StudentExperiments(trials, trial)
     checks = [outcome.check.id for outcome in trial.outcomes]
-    explanation = explain(checks, trials.known.variants(trial.function), experiments)
+    catalogue = trials.known.variants(trial.function)
+    experiments = StudentExperiments(trials, trial)
+    results_vary = _results_vary(trial)
+    # Results that hardly vary fit many stacks of mistakes, and unfinished code gives such results.
+    if not results_vary and is_unfinished(trial.program.code_of(trial.function), trial.function):
+        catalogue = [variant for variant in catalogue if not variant.changes_values]
+    explanation = explain(checks, catalogue, experiments, may_stack=results_vary)
+    if explanation.unexplained and not _has_a_right_check(trial, explanation):
+        # Code that gets nothing right fails edge cases too, and not for a reason of their own.
+        catalogue = [v for v in catalogue if checks[0] in v.symptoms or not v.changes_values]
+        if any(variant not in catalogue for variant in explanation.variants):
+            explanation = explain(checks, catalogue, experiments, may_stack=False)
     faults = [_matched(trial, match, explanation) for match in explanation.matches]
     left = _with_clues(trials, trial, explanation)
-    faults += _proven(trials, left, explanation, faults)
-    faults = _without_consequences(faults) + _unnamed(trials, left, explanation)
+    faults += _proven(catalogue, left, explanation, faults)
+    faults = _without_consequences(faults) + _unnamed(left, explanation)
     faults = [fault for fault in faults if fault.outcomes]
+    explained = {outcome.check.id for fault in faults for outcome in fault.outcomes}
+    if rest := [outcome for outcome in trial.failed if outcome.check.id not in explained]:
+        faults = faults or [Fault([])]
+        faults[0].outcomes += rest  # The mistakes spoil these together, and none does by itself.
     faults.sort(key=lambda fault: checks.index(fault.outcomes[0].check.id))
+    for fault in () if results_vary and _results_are_full(trial) else faults:
+        fault.rule_kept = []  # Its steps may be right, but little of them is in the result.
     shows_work = _has_a_right_check(trial, explanation) or any(f.rule_kept for f in faults)
-    return Findings(trial, faults, shows_work)
+    runs = [
+        run
+        for outcome in left
+        for name, run in _failed_runs(outcome)
+        if (outcome.check.id, name) in explanation.unexplained and _is_about_values(outcome)
+    ]
+    return Findings(trial, faults, shows_work, explanation.variants, runs)
+
+
+def _results_vary(trial: Trial) -> bool:
+    """In what they hold, and not only in their size."""
+    got, wanted = (
+        {frozenset(map(repr, leaves(outcome.value))) for outcome in outcomes}
+        for outcomes in ([run.got for run in trial.runs], [run.want for run in trial.runs])
+    )
+    return len(got) >= min(_FEWEST_VARIED_RESULTS, len(wanted))
+
+
+def _results_are_full(trial: Trial) -> bool:
+    """Whether they hold at least half as much as the right ones."""
+    returned = [run for run in trial.runs if not run.got.failure]
+    got, wanted = (
+        [x for run in returned for x in leaves(getattr(run, side).value)]
+        for side in ("got", "want")
+    )
+    return 2 * len(got) >= len(wanted)
+
+
+def _is_about_values(outcome: CheckOutcome) -> bool:
+    return bool(outcome.failure and outcome.failure.about_values)
+
+
+def group_of(outcomes: list[CheckOutcome]) -> str:
+    """Equal for all submissions that fail these checks in the same way."""
+    found = sorted((outcome.check.id, check_symptoms(outcome)) for outcome in outcomes)
+    values = [x for _, cases in found for value in cases.values() for x in leaves(value)]
+    floats = islice((x for x in values if isinstance(x, float)), _FLOATS_IN_A_GROUP_ID)
+    exact = sorted(repr(x) for x in values if not isinstance(x, float))
+    cases = [(check, sorted(cases)) for check, cases in found]
+    return group_id(cases, exact, [f"{x:.3g}" for x in floats])
 
 
 def group_id(*signs: object) -> str:
@@ -101,7 +156,7 @@ def _matched(trial: Trial, match: Match, explanation: Explanation) -> Fault:
     error = next((run.got.failure for run in runs), None)
     if match.rivals:
         return Fault(outcomes, None, [mistake, *match.rivals], beside, error)
-    return Fault(outcomes, mistake, [], beside, error)
+    return Fault(outcomes, match.variant, [], beside, error)
 
 
 def _with_clues(trials: Trials, trial: Trial, explanation: Explanation) -> list[CheckOutcome]:
@@ -119,13 +174,16 @@ def _with_clues(trials: Trials, trial: Trial, explanation: Explanation) -> list[
 
 
 def _proven(
-    trials: Trials, left: list[CheckOutcome], explanation: Explanation, matched: list[Fault]
+    catalogue: list[Variant],
+    left: list[CheckOutcome],
+    explanation: Explanation,
+    matched: list[Fault],
 ) -> list[Fault]:
     """Mistakes that take too many forms to list, and that a sign proves. Shortens `left`."""
     faults: list[Fault] = []
     for outcome in list(left):
         ids = outcome.failure.proven[:1] if outcome.failure and outcome in left else []
-        variants = [v for v in trials.known.variants(outcome.check.function) if v.mistake.id in ids]
+        variants = [v for v in catalogue if v.mistake.id in ids]
         if variants:
             spoiled = {outcome.check.id}.union(*(variant.symptoms for variant in variants))
             own = [one for one in left if one.check.id in spoiled and _is_like(one, outcome)]
@@ -137,7 +195,7 @@ def _proven(
                 fault.outcomes += [one for one in own if one.check not in known]
             else:
                 error = _first_error(outcome, explanation)
-                faults.append(Fault(own, variants[0].mistake, [], explanation.variants, error))
+                faults.append(Fault(own, variants[0], [], explanation.variants, error))
     return faults
 
 
@@ -158,15 +216,12 @@ def _without_consequences(faults: list[Fault]) -> list[Fault]:
     return kept
 
 
-def _unnamed(trials: Trials, left: list[CheckOutcome], explanation: Explanation) -> list[Fault]:
+def _unnamed(left: list[CheckOutcome], explanation: Explanation) -> list[Fault]:
     """One for the wrong values, one for each crash, and one for each rule of behaviour."""
     faults: dict[object, Fault] = {}
     for outcome in left:
         check, error = outcome.check, _first_error(outcome, explanation)
-        about_values = outcome.failure and outcome.failure.about_values
-        # Kept apart, or the cost of a visible fault would tell of a check that is not yet shown.
-        visibility = trials.assignment.visibility(check.function, check.id)
-        key = visibility, crash_site(error) if about_values else check.id
+        key = crash_site(error) if _is_about_values(outcome) else check.id
         fault = faults.setdefault(key, Fault([], beside=explanation.variants, error=error))
         fault.outcomes.append(outcome)
         if _keeps_its_rule(outcome):
@@ -191,7 +246,7 @@ def _keeps_its_rule(outcome: CheckOutcome) -> bool:
 
 def _has_a_right_check(trial: Trial, explanation: Explanation) -> bool:
     """A check of values passes, or fails just as the known mistakes do, with varied results."""
-    if trial.function in trial.attempt.gave_right_values:
+    if trial.has_right_values:
         return True
     results = {
         repr(evidence)

@@ -3,6 +3,7 @@
 import random
 from functools import lru_cache
 
+from nmtcourse.checking.extraction import extract_source
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.key import AnswerKey
@@ -10,6 +11,7 @@ from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import combined, read_mistakes, solutions_to_edit
+from nmtkit.marking.bench import Bench
 from nmtkit.marking.search import Variant, Variants
 from nmtkit.marking.symptoms import (
     CheckSymptoms,
@@ -20,6 +22,7 @@ from nmtkit.marking.symptoms import (
 )
 from nmtkit.sandbox.runner import RunContext, Runner
 from nmtkit.sandbox.timing import OutOfTimeError
+from nmtkit.sandbox.worker.wire import Case, Trace
 
 _REMEMBERED = 4_000  # Runs of combined mistakes. A class repeats the same few.
 _NO_SYMPTOMS: CheckSymptoms = {}
@@ -47,7 +50,7 @@ class KnownMistakes:
         self._suite = suite
         self._checks = {check.id: check for check in suite.checks}
         self._key = key
-        self._needs_right_values = not assignment.prices_mistakes
+        self._context = context
         self._variants: dict[str, list[Variant]] = {}
         self._check_symptoms = lru_cache(_REMEMBERED)(self._run_check)
         self.source = lru_cache(_REMEMBERED)(self._source)
@@ -79,7 +82,7 @@ class KnownMistakes:
         if not involved:
             return _NO_SYMPTOMS
         # A mistake that alone passes this check can still change what another one does to it.
-        together = tuple(v for v in variants if v.edits and _changes_values(v))
+        together = tuple(v for v in variants if v.edits and v.changes_values)
         if len(together) > 1 and not is_about_behaviour(involved[0].symptoms[check]):
             source = self.source(together) or (len(involved) > 1 and self.source(involved))
             if source:
@@ -91,13 +94,22 @@ class KnownMistakes:
         source = self.source(tuple(variant for variant in variants if variant.edits))
         return self._symptoms(variants[0].mistake.function, source) if source else None
 
+    def traces(self, function: str, source: str, cases: list[Case]) -> list[Trace]:
+        """The values that the function of this module computes."""
+
+        def observe() -> list[Trace]:
+            program = extract_source(source, self._assignment.functions)
+            return Bench(self._context, program, function).traces(cases)
+
+        return self._key.kept(f"trace-{digest(function, source, cases)}", list[Trace], observe)
+
     def _source(self, variants: Variants) -> str | None:
         solutions = {variant.mistake.solution for variant in variants} or {self.reference}
         edits = [variant.edits for variant in variants]
         return combined(min(solutions), edits) if len(solutions) == 1 else None
 
     def _attempt(self, source: str) -> Attempt:
-        return Attempt(self.runner, self._key, source, self._needs_right_values)
+        return Attempt(self.runner, self._key, source, needs_right_values=False)
 
     def _run_check(self, source: str, check: str) -> CheckSymptoms:
         outcome = run_check(self._suite, self._attempt(source), self._checks[check])
@@ -108,7 +120,7 @@ class KnownMistakes:
             outcomes = run_checks(self._suite, self._attempt(source), [function])
             return symptoms(map(in_time, outcomes))
 
-        name = f"mistake-{digest(function, source, self._needs_right_values)}"
+        name = f"mistake-{digest(function, source, list(self._checks))}"
         return self._key.kept(name, Symptoms, observe)
 
 
@@ -124,10 +136,6 @@ def in_time(outcome: CheckOutcome) -> CheckOutcome:
     if isinstance(outcome.error, OutOfTimeError):
         raise outcome.error
     return outcome
-
-
-def _changes_values(variant: Variant) -> bool:
-    return not all(map(is_about_behaviour, variant.symptoms.values()))
 
 
 def _overlaid(found: list[CheckSymptoms]) -> CheckSymptoms:

@@ -1,106 +1,212 @@
-"""Mark one function: choose the fairest way to run it, find its faults, and price them."""
+"""Mark one function: mechanical slips, then the catalogue, then general mends, then an estimate.
 
-from dataclasses import dataclass, replace
+After each mend, marking goes on with the mended code. No mend costs more than leaving it.
+"""
 
-from nmtkit.marking import costs
-from nmtkit.marking.effort import reads_an_argument
-from nmtkit.marking.faults import Fault, find_faults
-from nmtkit.marking.known import in_time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from nmtcourse.errors import InputError
+from nmtkit.checks.outcomes import CheckOutcome
+from nmtkit.marking.costs import Costs, costs_of
+from nmtkit.marking.faults import Findings, find_faults
+from nmtkit.marking.handin import Handin, Mend
+from nmtkit.marking.mend_search import Step, find_mends
+from nmtkit.marking.prices import severity_price, share_out, slip_price
 from nmtkit.marking.rubric import RubricWriter
+from nmtkit.marking.slip_search import find_slip
+from nmtkit.marking.symptoms import check_symptoms, differing
 from nmtkit.marking.trials import Trial, Trials
 from nmtkit.results.result import Deduction
 
-_MOST_TRIALS_EXAMINED = 2
+_MOST_SLIPS = 4
+_MOST_MENDS_CONFIRMED = 3
 
 
 @dataclass(frozen=True)
 class Mark:
-    trial: Trial  # The one whose checks are reported.
-    deductions: list[Deduction]
-    note: str = ""  # If an earlier reading of the notebook was the best: which cell spoils it.
-    flag: str = ""  # For the staff.
+    trial: Trial  # The last one, with every mend made.
+    deductions: list[Deduction] = field(default_factory=list)
+
+    @property
+    def cost(self) -> float:
+        return round(sum(deduction.cost for deduction in self.deductions), 2)
+
+    @property
+    def has_an_estimate(self) -> bool:
+        return any(deduction.basis == "estimate" for deduction in self.deductions)
 
 
-def mark_function(trials: Trials, last: Trial, wrong_helpers: list[str]) -> Mark:
-    """`last` is the function as Run All leaves it. Raises OutOfTimeError at the deadline."""
-    if not last.failed:
-        return Mark(last, [])
-    own, candidates = last, _best_first(trials, last, wrong_helpers)
-    if candidates[0].failed or not trials.assignment.prices_mistakes:
-        own = trials.best_reading(last)
-        candidates = candidates if own is last else _best_first(trials, own, wrong_helpers)
-    if trials.assignment.prices_mistakes:
-        trial, deductions = _by_mistakes(trials, candidates)
-    else:
-        trial, deductions = own, _by_checks(trials, own, candidates[0])
-    return Mark(trial, deductions, own.note, _flag(trials, trial, deductions))
+@dataclass(frozen=True)
+class _Slip:
+    mend: Mend
+    deduction: Deduction
+    trials: list[Trial]  # Of the mended code, the best first.
 
 
-def _best_first(trials: Trials, own: Trial, wrong_helpers: list[str]) -> list[Trial]:
-    """The function with right helpers, and with its own. The right ones win a tie."""
-    found = [own]
-    if own.failed and own.function not in (*own.program.stubs, *own.program.missing):
-        for trial in trials.with_right_helpers(own, wrong_helpers):
-            found.insert(-1, trial)
-            if not trial.failed:
-                break
-    for outcome in (outcome for trial in found for outcome in trial.failed):
-        in_time(outcome)
-    return sorted(found, key=lambda trial: trials.points_of(trial.failed))
+@dataclass(frozen=True)
+class FunctionMarking:
+    """Its methods raise OutOfTimeError at the deadline."""
+
+    trials: Trials
+    wrong_helpers: list[str]  # The earlier graded functions that fail a check.
+
+    def mark(self, last: Trial) -> Mark:
+        """`last` is the function as Run All leaves it."""
+        own = self.trials.fairest(last, self.wrong_helpers)
+        mended, slips = own, list[Deduction]()
+        before_a_guess = None
+        while len(slips) < _MOST_SLIPS and (found := self._without_a_slip(mended[0], slips)):
+            if found.mend.is_a_guess and not before_a_guess:
+                before_a_guess = mended, slips
+            mended, slips = found.trials, [*slips, found.deduction]
+        mark = self._mark(mended, slips)
+        if before_a_guess and mark.has_an_estimate and not mark.trial.has_right_values:
+            mended, slips = before_a_guess
+            mark = self._mark(mended, slips, may_search=False)
+        is_settled = not (mark.has_an_estimate or own[0].has_right_values) and self._earns(mark)
+        if not slips or is_settled:
+            return mark
+        leaving = self._mark(own, [], may_search=False)
+        is_a_gain = mark.cost < leaving.cost or (
+            mark.cost == leaving.cost and not mark.trial.failed
+        )
+        return mark if is_a_gain else leaving
+
+    def _earns(self, mark: Mark) -> bool:
+        return mark.cost < self.trials.points_of(mark.trial.outcomes)
+
+    def _without_a_slip(self, before: Trial, slips: list[Deduction]) -> _Slip | None:
+        trials = self.trials
+        if not before.failed or before.obstacle or before.outcomes[0].shortcut:
+            return None
+        mend = find_slip(trials, before, self.wrong_helpers)
+        after = mend and self._run(before.function, before.handin, mend)
+        if not (mend and after and (spoiled := _spoiled(before, after[0]))):
+            return None
+        left = trials.points_of(before.outcomes) - sum(slip.cost for slip in slips)
+        cost = round(min(slip_price(trials.assignment), trials.points_of(spoiled), left), 2)
+        return _Slip(mend, RubricWriter(trials).of_slip(before, mend, spoiled, cost), after)
+
+    def _run(self, function: str, handin: Handin, mend: Mend) -> list[Trial] | None:
+        with suppress(InputError):  # The mended file is past a limit.
+            last = self.trials.run(function, handin.mended(mend))
+            return self.trials.fairest(last, self.wrong_helpers)
+        return None
+
+    def _mark(
+        self, candidates: list[Trial], slips: list[Deduction], may_search: bool = True
+    ) -> Mark:
+        writer, best = RubricWriter(self.trials), candidates[0]
+        spent = sum(slip.cost for slip in slips)
+        if not best.failed:
+            return Mark(best, slips)
+        if whole := writer.whole_function(best):
+            return Mark(best, slips + whole)
+        findings, costs = self._cheapest(candidates, spent)
+        if may_search and findings.unnamed and not findings.trial.obstacle:
+            mended = self._with_mends(findings, costs, spent)
+            if mended:
+                return Mark(mended.trial, slips + mended.deductions)
+        return Mark(costs.trial, slips + writer.of_costs(costs))
+
+    def _cheapest(self, candidates: list[Trial], spent: float) -> tuple[Findings, Costs]:
+        """A caller that suits its own wrong helper can fail every check with either helper."""
+        found = [find_faults(self.trials, candidates[0])]
+        for other in candidates[1:2] if not found[0].shows_work else ():
+            if not RubricWriter(self.trials).whole_function(other):
+                found.append(find_faults(self.trials, other))
+        priced = ((findings, costs_of(self.trials, findings, spent)) for findings in found)
+        return min(priced, key=lambda pair: pair[1].total)
+
+    def _with_mends(self, findings: Findings, leaving: Costs, spent: float) -> Mark | None:
+        """The first that the scoring cases confirm."""
+        trials, before = self.trials, findings.trial
+        failed = [outcome for fault in findings.unnamed for outcome in fault.outcomes]
+        found = find_mends(trials, before, failed, findings.named)
+        for steps in islice(found, _MOST_MENDS_CONFIRMED):
+            after = self._run(before.function, steps[-1].handin, steps[-1].mend)
+            if not after or _breaks_a_case(before, after[0]):
+                continue
+            has_gained = findings.named or len(after[0].failed) < len(before.failed)
+            has_gained = has_gained or after[0].has_right_values > before.has_right_values
+            if has_gained and (mark := self._confirmed(steps, failed, leaving, after[0], spent)):
+                return mark
+        return None
+
+    def _confirmed(
+        self,
+        steps: tuple[Step, ...],
+        failed: list[CheckOutcome],
+        leaving: Costs,
+        after: Trial,
+        spent: float,
+    ) -> Mark | None:
+        trials, writer = self.trials, RubricWriter(self.trials)
+        if after.failed and writer.whole_function(after):
+            return None
+        findings = find_faults(trials, after)
+        left = {one.check.id for fault in findings.unnamed for one in fault.outcomes}
+        passed = {outcome.check.id for outcome in after.passed}
+        passed |= {outcome.check.id for outcome in failed} - left
+        fixed = [outcome for outcome in leaving.trial.failed if outcome.check.id in passed]
+        promised = {one.outcome.check.id for step in steps for one in step.fixed}
+        if not fixed or (promised <= left):
+            return None
+        shares = _share_checks(steps, fixed)
+        departure = severity_price(trials.assignment, after.function, "departure")
+        most = trials.points_of(after.outcomes) if not leaving.trial.has_right_values else None
+        prices = [min(departure, most or trials.points_of(own)) for own in shares]
+        room = leaving.total - costs_of(trials, findings, spent).total
+        if room <= 0 or (findings.unnamed and sum(prices) >= room):
+            return None
+        prices = share_out(min(sum(prices), room), prices)
+        lines = [
+            writer.of_mend(leaving.trial, step, own, price)
+            for step, own, price in zip(steps, shares, prices, strict=True)
+        ]
+        return Mark(after, lines + writer.of_costs(costs_of(trials, findings, spent + sum(prices))))
 
 
-def _by_mistakes(trials: Trials, candidates: list[Trial]) -> tuple[Trial, list[Deduction]]:
-    writer = RubricWriter(trials)
-    if whole := candidates[0].failed and writer.whole_function(candidates[0]):
-        return candidates[0], whole
-    trial, faults = _cheapest(trials, candidates)
-    # A failed check that gave the search nothing to go on still costs its points.
-    explained = {outcome.check.id for fault, _ in faults for outcome in fault.outcomes}
-    rest = [outcome for outcome in trial.failed if outcome.check.id not in explained]
-    return trial, [*writer.of_faults(trial, faults), *writer.unexplained(rest)]
+def _spoiled(before: Trial, after: Trial) -> list[CheckOutcome]:
+    """The checks in which a slip had a part; none if its mend changes nothing, or does harm."""
+    function = before.function
+    if function in (*before.program.missing, *before.program.stubs):
+        is_the_same = before.program.missing.get(function) == after.program.missing.get(function)
+        return (
+            [] if is_the_same and after.program.stubs == before.program.stubs else before.outcomes
+        )
+    pairs = zip(before.outcomes, after.outcomes, strict=True)
+    changed = [
+        old for old, new in pairs if old.failure and differing(*map(check_symptoms, (old, new)))
+    ]
+    if _has_got_worse(before, after):
+        return []
+    return changed if before.has_right_values or not changed else changed + before.passed
 
 
-def _cheapest(trials: Trials, candidates: list[Trial]) -> tuple[Trial, list[tuple[Fault, float]]]:
-    """A caller that suits its own wrong helper can fail every check with either helper."""
-    priced: list[tuple[Trial, list[tuple[Fault, float]]]] = []
-    for trial in candidates[:_MOST_TRIALS_EXAMINED]:
-        if priced and RubricWriter(trials).whole_function(trial):
-            continue
-        findings = find_faults(trials, trial)
-        priced.append((trial, costs.priced_faults(trials, findings)))
-        if findings.shows_work:
-            break
-    return min(priced, key=lambda pair: sum(cost for _, cost in pair[1]))
+def _has_got_worse(before: Trial, after: Trial) -> bool:
+    """Rules of behaviour do not count: code that crashes at once breaks none."""
+    pairs = zip(before.outcomes, after.outcomes, strict=True)
+    return any(old.passed and new.failure and new.failure.about_values for old, new in pairs)
 
 
-def _by_checks(trials: Trials, own: Trial, best: Trial) -> list[Deduction]:
-    """Every failed check costs its points. A trial with right helpers only says why it fails."""
-    writer = RubricWriter(trials)
-    if whole := own.failed and writer.whole_function(own):
-        return whole
-    lost = {outcome.check.id for outcome in own.failed}
-    faults = []
-    for fault in find_faults(trials, best).faults:
-        counted = [outcome for outcome in fault.outcomes if outcome.check.id in lost]
-        faults += [replace(fault, outcomes=part) for part in writer.by_visibility(counted).values()]
-    deductions = list(writer.of_faults(best, costs.with_points_of_checks(trials, faults, own)))
-    lost -= {check for deduction in deductions for check in deduction.checks}
-    still_failing = {outcome.check.id for outcome in best.failed}
-    inherited = [outcome for outcome in own.failed if outcome.check.id in lost - still_failing]
-    rest = [outcome for outcome in own.failed if outcome.check.id in lost & still_failing]
-    deductions += writer.because_of_helpers(inherited, best.replaced)
-    return deductions + writer.unexplained(rest)
+def _breaks_a_case(before: Trial, after: Trial) -> bool:
+    """A test with plain asserts stops at its first failure, so it shows only whether it passes."""
+    pairs = zip(before.outcomes, after.outcomes, strict=True)
+    drawn = {
+        new.check.id
+        for old, new in pairs
+        if old.failure and not any(family.is_written_out for family in old.failure.families)
+    }
+    is_newly_wrong = any(check in drawn for check, _ in after.wrong_cases - before.wrong_cases)
+    return is_newly_wrong or _has_got_worse(before, after)
 
 
-def _flag(trials: Trials, trial: Trial, deductions: list[Deduction]) -> str:
-    """Real work whose worth the checks cannot tell."""
-    unnamed = [deduction for deduction in deductions if deduction.group]
-    if not unnamed or trial.function in trial.attempt.gave_right_values:
-        return ""
-    if not reads_an_argument(trial.program.code_of(trial.function)):
-        return ""
-    if round(sum(one.cost for one in deductions), 2) >= trials.points_of(trial.outcomes):
-        return f"{trial.function} is written, but scores the same as a blank."
-    if unnamed[0] is deductions[0]:
-        return f"{trial.function} passes no check of its values, so its score is an estimate."
-    return ""
+def _share_checks(steps: tuple[Step, ...], fixed: list[CheckOutcome]) -> list[list[CheckOutcome]]:
+    """For each mend, the checks whose cases it put right; all of them, if it only paved the way."""
+    own = [{one.outcome.check.id for one in step.fixed} for step in steps]
+    rest = {outcome.check.id for outcome in fixed}.difference(*own)
+    own[0] |= rest if own[0] else set()
+    return [[one for one in fixed if one.check.id in ids] or fixed for ids in own]

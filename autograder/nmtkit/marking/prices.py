@@ -22,10 +22,18 @@ def severity_price(assignment: Assignment, function: str, severity: Severity) ->
     if marking.double_small_functions:
         doubled = 2 * share * min(points, _SMALL_FUNCTION * assignment.max_score)
         price = max(price, min(doubled, _MOST_FOR_AN_ATTEMPT * points))
-    if price in (0, points):
-        return price
+    return price if price == points else min(rounded_price(assignment, price), points)
+
+
+def slip_price(assignment: Assignment) -> float:
+    """It does not depend on the size of the function."""
+    share = assignment.course.settings.marking.slip / 100
+    return rounded_price(assignment, share * assignment.max_score)
+
+
+def rounded_price(assignment: Assignment, price: float) -> float:
     step = assignment.max_score / _STEPS_IN_AN_ASSIGNMENT
-    return round(min(max(round(price / step), 1) * step, points), 2)
+    return price and round(max(round(price / step), 1) * step, 2)
 
 
 def mistake_price(assignment: Assignment, mistake: Mistake) -> float | None:
@@ -47,13 +55,20 @@ def require_known_prices(assignment: Assignment) -> None:
 
 
 def points_by_check(assignment: Assignment, checks: list[Check]) -> dict[str, float]:
-    """`points` in course.toml says what a function is worth, and its checks' weights share that."""
+    """`points` in course.toml says what a function is worth, and its checks' weights share that.
+
+    A check whose weight is 0 is left out.
+    """
     weights = assignment.settings.weights
     if unknown := set(weights) - {check.id for check in checks}:
         raise InputError(f"`weights` in course.toml names no check: {', '.join(sorted(unknown))}.")
     points: dict[str, float] = {}
     for function, total in assignment.settings.points.items():
-        own = [check for check in checks if check.function == function]
+        own = [one for one in checks if one.function == function and weights.get(one.id) != 0]
+        if not own:
+            raise InputError(
+                f"`weights` in course.toml drops every check of {function}. Keep one of them."
+            )
         shares = share_out(total, [weights.get(check.id, check.weight) for check in own])
         points |= {check.id: share for check, share in zip(own, shares, strict=True)}
     return points
@@ -64,7 +79,7 @@ def share_out(total: float, weights: Sequence[float]) -> list[float]:
     shares, given, weight_so_far = [], 0, 0.0
     for weight in weights:
         weight_so_far += weight
-        due = round(round(total * 100) * weight_so_far / sum(weights))
+        due = round(round(total * 100) * weight_so_far / (sum(weights) or 1))
         shares.append((due - given) / 100)
         given = due
     return shares

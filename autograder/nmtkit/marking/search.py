@@ -11,7 +11,14 @@ from itertools import combinations, islice
 from typing import Protocol
 
 from nmtkit.course.catalogue import Edits, Mistake
-from nmtkit.marking.symptoms import Case, CheckSymptoms, Symptoms, differing, is_telling
+from nmtkit.marking.symptoms import (
+    Case,
+    CheckSymptoms,
+    Symptoms,
+    differing,
+    is_about_behaviour,
+    is_telling,
+)
 
 # These bound the work by counts and not by time, so that a result never depends on the machine.
 _MOST_SETS_EXTENDED = 6
@@ -36,6 +43,10 @@ class Variant:
     @cached_property
     def cases(self) -> set[Case]:
         return {(check, name) for check, found in self.symptoms.items() for name in found}
+
+    @cached_property
+    def changes_values(self) -> bool:
+        return not all(map(is_about_behaviour, self.symptoms.values()))
 
     def could_cause(self, failed: set[Case]) -> bool:
         """Not if it spoils many cases, and two thirds of them are not among these."""
@@ -78,15 +89,24 @@ class Explanation:
 
 
 def explain(
-    checks: Sequence[str], catalogue: Sequence[Variant], experiments: Experiments
+    checks: Sequence[str],
+    catalogue: Sequence[Variant],
+    experiments: Experiments,
+    may_stack: bool = True,
 ) -> Explanation:
-    return _Search(checks, catalogue, experiments).best_explanation()
+    """Unless `may_stack`, at most one of the mistakes changes values."""
+    return _Search(checks, catalogue, experiments, may_stack).best_explanation()
 
 
 class _Search:
     def __init__(
-        self, checks: Sequence[str], catalogue: Sequence[Variant], experiments: Experiments
+        self,
+        checks: Sequence[str],
+        catalogue: Sequence[Variant],
+        experiments: Experiments,
+        may_stack: bool,
     ) -> None:
+        self._may_stack = may_stack
         self._checks = checks
         self._catalogue = catalogue
         self._experiments = experiments
@@ -172,6 +192,8 @@ class _Search:
         open_checks = self._checks_of(left)
         for added in additions:
             more = self._in_order([*variants, *added])
+            if not self._may_stack and sum(variant.changes_values for variant in more) > 1:
+                continue
             touched = [c for c in open_checks if any(c in other.symptoms for other in added)]
             # Those that the mistakes so far leave alone come first: they need no program to run.
             touched.sort(key=lambda c: len(added) == 1 and any(c in v.symptoms for v in variants))

@@ -29,6 +29,7 @@ from nmtkit.sandbox.worker.wire import (
     Load,
     Loaded,
     Outcome,
+    Probe,
 )
 
 Message = TypeVar("Message")
@@ -83,6 +84,7 @@ class Runner:
         self.given_up: dict[str, Outcome] = {}
         self.obstacles: dict[str, str] = {}  # By function: how the grader itself stopped it.
         self.call_seconds = context.limits.call_seconds
+        self.probe: Probe | None = None  # Once set, it must stay set.
         self._context = context
         self._for_feedback = for_feedback
         self._worker: _Worker | None = None
@@ -142,7 +144,7 @@ class Runner:
         if worker is None or not (patch or function in self.loaded.defined):
             self.given_up[name] = Outcome(failure=self._load_failure or Failure([UNDEFINED]))
             return
-        self._send(worker, Calls.of(function, cases, self._for_feedback, patch))
+        self._send(worker, Calls.of(function, cases, self._for_feedback, patch, self.probe))
         for _ in cases:
             outcome = self._next_outcome(worker, name)
             if outcome.failure and outcome.failure.kind in FATAL:

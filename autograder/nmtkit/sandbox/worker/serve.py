@@ -14,6 +14,7 @@ from nmtcourse.checking.shortcuts import ShortcutDetector
 from nmtcourse.checking.values import label
 from nmtcourse.devices import no_accelerator
 from nmtkit.sandbox.worker.calls import Caller
+from nmtkit.sandbox.worker.probing import Prober
 from nmtkit.sandbox.worker.wire import (
     MAX_REQUEST_BYTES,
     TIMED_OUT,
@@ -44,6 +45,7 @@ def serve(
     failures = {name: list(map(label, lines[:10])) for name, lines in loaded.failures.items()}
     channel.send(Loaded(list(loaded.functions), failures))
     caller = Caller(request, loaded.functions, shortcuts, real_device)
+    prober = Prober(request.program, caller.run)
 
     def say_where_and_exit(number: int, frame: FrameType | None) -> None:
         # Raising would not do: a bare `except` in the student's loop would swallow it.
@@ -55,7 +57,7 @@ def serve(
     while True:
         calls = channel.receive(Calls)
         for case in calls.cases:
-            channel.send(caller.run(calls, case))
+            channel.send((prober if calls.probe else caller).run(calls, case))
 
 
 def _defined(helpers: Helpers) -> dict[str, object]:

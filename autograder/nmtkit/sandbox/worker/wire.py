@@ -1,10 +1,11 @@
 """What the judge and a worker say to each other: bounded, typed MessagePack, never a pickle."""
 
+import ast
 import marshal
 import socket
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,6 +16,7 @@ from nmtcourse.checking.values.data import MAX_ITEMS, Label, Opaque, Value, unfo
 
 MAX_REPLY_BYTES = 2**20
 MAX_REQUEST_BYTES = 2**28
+MOST_TRACED_VALUES = 20_000
 _HEADER_BYTES = 4
 
 Message = TypeVar("Message")
@@ -70,6 +72,34 @@ class Load(Struct, frozen=True):
     helpers: Helpers = Helpers()
 
 
+class Definition(Struct, frozen=True):
+    """One function or method of a program, from its first decorator on."""
+
+    filename: str
+    line: int
+    text: str
+    owner: str = ""  # The class that it is in.
+
+    def parse(self) -> tuple[ast.Module, ast.FunctionDef]:
+        """A module that holds only this, with its own line numbers; and the function in that."""
+        header = f"class {self.owner}:" if self.owner else "if True:" * self.text[0].isspace()
+        module = ast.parse(
+            "\n".join([*[""] * (self.line - 2), *[header][: self.line - 1], self.text])
+        )
+        function = module.body[0].body[0] if header else module.body[0]  # type: ignore[attr-defined]
+        if not isinstance(function, ast.FunctionDef):
+            raise SyntaxError("not a function")
+        return module, function
+
+
+class Probe(Struct, frozen=True):
+    """How to run cases as an experiment. Steps are counted, so a loop stops at the same point."""
+
+    most_steps: int
+    edited: Definition | None = None  # It stands in for the one that starts at the same line.
+    traces: bool = False  # Whether to report the values that the function computes.
+
+
 class Calls(Struct, frozen=True):
     """Every later request; each case gets an `Outcome` of its own.
 
@@ -83,12 +113,20 @@ class Calls(Struct, frozen=True):
     for_feedback: bool
     code: dict[str, bytes]
     patch: str = ""
+    probe: Probe | None = None
 
     @classmethod
-    def of(cls, function: str, cases: list[Case], for_feedback: bool, patch: str = "") -> "Calls":
+    def of(
+        cls,
+        function: str,
+        cases: list[Case],
+        for_feedback: bool,
+        patch: str = "",
+        probe: Probe | None = None,
+    ) -> "Calls":
         code = {source: _compiled(source) for case in cases for source in case.expressions()}
         cases = [replace(case, given={}) if case.given else case for case in cases]
-        return cls(function, cases, for_feedback, code, patch)
+        return cls(function, cases, for_feedback, code, patch, probe)
 
     def evaluate(self, expression: str, scope: dict[str, Any]) -> Any:
         return eval(marshal.loads(self.code[expression]), scope)
@@ -127,6 +165,29 @@ TIMED_OUT = "<timed out>"
 OUT_OF_MEMORY = "<out of memory>"
 DIED = "<died>"
 
+OUT_OF_STEPS = "<out of steps>"  # Under a probe. The worker lives on.
+
+# One whole number; a larger value; a part of one, which two programs seldom share by chance; the
+# first call of a model's method; or conduct: the mode of such a call, or a change to an argument.
+ValueKind = Literal["number", "whole", "part", "call", "conduct"]
+
+
+class TracedValue(Struct, frozen=True, array_like=True):
+    hash: int
+    site: Annotated[int, Meta(ge=0)]  # Where it was first computed: an index of `Trace.sites`.
+    kind: ValueKind
+
+
+class Trace(Struct, frozen=True):
+    """The values that a call computed and that its arguments did not hold, in order."""
+
+    sites: list[tuple[Label, int]]  # A file's name and a line.
+    values: Annotated[list[TracedValue], Meta(max_length=MOST_TRACED_VALUES)]
+
+    def __post_init__(self) -> None:
+        if any(value.site >= len(self.sites) for value in self.values):
+            raise ValueError("a traced value has no site")
+
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
     value: Value = None
@@ -135,6 +196,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     changed: Labels = []  # The variables that the call altered.
     shortcut: Label = ""  # A ruled-out name that it called.
     printed: Label = ""
+    steps: Annotated[int, Meta(ge=0)] = 0  # This and the next come only under a probe.
+    trace: Trace | None = None
 
     def __post_init__(self) -> None:
         if sum(map(unfolded_size, [self.value, *self.observed.values()])) > 10 * MAX_ITEMS:

@@ -3,16 +3,19 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nmtcourse.checking.extraction import Program
 from nmtkit.checks.attempt import Attempt
+from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.outcomes import CheckOutcome, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
+from nmtkit.marking import wording
+from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import KnownMistakes, in_time
-from nmtkit.marking.marks import Mark, mark_function
+from nmtkit.marking.marks import FunctionMarking, Mark
 from nmtkit.marking.prices import points_by_check, require_known_prices
 from nmtkit.marking.rubric import RubricWriter
+from nmtkit.marking.sum_of_checks import as_sum_of_checks
 from nmtkit.marking.trials import Trial, Trials
 from nmtkit.results.result import CheckResult, Deduction, Diagnosis, Verdict
 from nmtkit.sandbox.runner import RunContext, Runner
@@ -29,14 +32,15 @@ class Graded:
     cut_short: bool
 
 
-class Grader:
+class Examiner:
     def __init__(self, assignment: Assignment, suite: Suite, context: RunContext) -> None:
         self._assignment = assignment
         self._context = context
         self._key = AnswerKey(assignment, context)
-        known = KnownMistakes(assignment, suite, context, self._key)
         require_known_prices(assignment)
         points = points_by_check(assignment, suite.checks)
+        suite.checks = [check for check in suite.checks if check.id in points]
+        known = KnownMistakes(assignment, suite, context, self._key)
         self._trials = Trials(assignment, suite, context, self._key, known, points)
         self._key_is_complete = False
 
@@ -45,18 +49,26 @@ class Grader:
         self.complete_key()
         for function in self._assignment.functions:
             self._trials.known.variants(function)
+        self._trials.library_names()
 
-    def grade(self, program: Program) -> Graded:
+    def grade(self, handin: Handin) -> Graded:
+        program = handin.program
         with suppress(OutOfTimeError):  # The checks will say so too, each for itself.
             self.complete_key()
         runner = Runner(self._context, program)
         # Every function is checked before any is examined, in case time runs out.
-        trials = [self._trials.run(function, runner) for function in self._assignment.functions]
+        trials = [self._trials.run(name, handin, runner) for name in self._assignment.functions]
         marks, cut_short = self._marks(trials)
         self._context.server.end_worker()
-        notes = [mark.note for mark in marks if mark.note]
+        notes = [mark.trial.note for mark in marks if mark.trial.note]
         notices = [note for trial in trials for note in program.notices.get(trial.function, [])]
-        flags = [*program.flags, *notes, *(mark.flag for mark in marks if mark.flag)]
+        flags = [*program.flags, *notes]
+        notes += [
+            f"{wording.not_there(trial.function)} {mark.deductions[0].title}"
+            for trial, mark in zip(trials, marks, strict=True)
+            if trial.function in (*program.missing, *program.stubs)
+            and any(deduction.fix for deduction in mark.deductions)
+        ]
         for mark in marks:
             if obstacle := mark.deductions and mark.trial.obstacle:
                 flags.append(f"{mark.trial.function}: {obstacle}")
@@ -70,19 +82,35 @@ class Grader:
         )
 
     def _marks(self, trials: list[Trial]) -> tuple[list[Mark], bool]:
-        marks, cut_short = [], False
-        for place, trial in enumerate(trials):
-            # Only earlier functions are replaced, so that none is ever scored on its reference.
-            uses = trial.program.uses[trial.function]
-            wrong = [one.function for one in trials[:place] if one.failed and one.function in uses]
+        marks, cut_short = list[Mark](), False
+        for trial in trials:
             try:
-                marks.append(mark_function(self._trials, trial, wrong))
+                marks.append(self._mark(trial, marks) if trial.failed else Mark(trial))
             except OutOfTimeError:
-                marks.append(
-                    Mark(trial, RubricWriter(self._trials).cut_short(trial) if trial.failed else [])
-                )
+                marks.append(Mark(trial, RubricWriter(self._trials).cut_short(trial)))
                 cut_short = True
         return marks, cut_short
+
+    def _mark(self, last: Trial, earlier: list[Mark]) -> Mark:
+        start = self._with_shared_mends(last, earlier)
+        # Only earlier functions are replaced, so that none is ever scored on its reference.
+        wrong = [
+            mark.trial.function
+            for mark in earlier
+            if mark.trial.failed or mark.trial.replaced or (mark.deductions and start is last)
+        ]
+        mark = FunctionMarking(self._trials, wrong).mark(start)
+        if self._assignment.prices_mistakes:
+            return mark
+        return as_sum_of_checks(self._trials, last, mark)
+
+    def _with_shared_mends(self, last: Trial, earlier: list[Mark]) -> Trial:
+        """A missing import, or a slip in a helper that two functions share, is charged once."""
+        mended = [mark.trial for mark in earlier if mark.trial.handin.unmended]
+        if not mended or mended[-1].note:
+            return last
+        again = self._trials.run(last.function, mended[-1].handin)
+        return min(again, last, key=lambda trial: len(trial.wrong_cases))
 
     def complete_key(self) -> None:
         """Work out all the answers in one go, and be sure that the reference earns every point."""
@@ -95,7 +123,8 @@ class Grader:
             return True
 
         if not self._key_is_complete:
-            self._key_is_complete = self._key.kept("complete", bool, reference_passes)
+            name = f"complete-{digest(list(self._trials.points))}"
+            self._key_is_complete = self._key.kept(name, bool, reference_passes)
 
     def _result(self, outcome: CheckOutcome, mark: Mark) -> CheckResult:
         check, points = outcome.check, self._trials.points[outcome.check.id]
