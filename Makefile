@@ -14,7 +14,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/python demo/run.py
+	$(BIN)/python tools/demo.py
 
 test: install
 	$(PYTEST) -m "not slow"
@@ -28,6 +28,7 @@ test-all: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
 audit: install

@@ -29,7 +29,7 @@ class BrokenCourseError(Exception):
 
 
 @dataclass(frozen=True)
-class Answers:
+class ReferenceRuns:
     """The reference's runs. A drawn case scores, or may be shown (shortest first), never both."""
 
     scoring: list[Run]
@@ -54,9 +54,9 @@ class AnswerKey:
         reference = extract_file(assignment.reference, assignment.functions)
         self.reference = Runner(context, reference, for_feedback=True)
         self.signatures = Signatures(assignment.reference.read_text("utf-8-sig"))
-        self._known: dict[Family, dict[str, Answers]] = {}
+        self._known: dict[Family, dict[str, ReferenceRuns]] = {}
 
-    def answers(self, function: str, family: Family, place: str = "") -> Answers:
+    def answers(self, function: str, family: Family, place: str = "") -> ReferenceRuns:
         """`place` says where the tests use the family, since two families may have one name.
 
         It is needed the first time that a drawn family is asked for.
@@ -66,7 +66,7 @@ class AnswerKey:
             name = _file_name(function, family, place)
             stored = self.kept(name, _StoredAnswers, lambda: self._work_out(function, family))
             runs = ([Run(case, outcome, outcome) for case, outcome in part] for part in stored)
-            known[function] = Answers(*runs)
+            known[function] = ReferenceRuns(*runs)
         return known[function]
 
     def has(self, function: str, written_out: Family) -> bool:

@@ -18,21 +18,21 @@ class SolvedLesson(msgspec.Struct, frozen=True):
     examples: list[Example]
 
 
-class Job(msgspec.Struct, frozen=True):
+class SolvedCourse(msgspec.Struct, frozen=True):
     lessons: list[SolvedLesson]
     checkpoint: str  # The instructor's model, if the lessons use one.
 
 
 def main() -> None:
-    """Standard input: the job. Argument: the file to write the list of faults to."""
-    job = msgspec.json.decode(sys.stdin.buffer.read(), type=Job)
+    """Standard input: a SolvedCourse. Argument: the file to write the list of faults to."""
+    solved = msgspec.json.decode(sys.stdin.buffer.read(), type=SolvedCourse)
     sys.path.insert(0, str(Path.cwd()))
-    faults = [fault for lesson in job.lessons for fault in _faults(lesson)]
-    if job.checkpoint:
+    faults = [fault for lesson in solved.lessons for fault in _faults(lesson)]
+    if solved.checkpoint:
         from nmtcourse.checkpoint import load_checkpoint
 
         try:
-            load_checkpoint(job.checkpoint)
+            load_checkpoint(solved.checkpoint)
         except InputError as error:
             faults.append(f"`model` under [translator] in course.toml cannot be used: {error}")
     Path(sys.argv[1]).write_bytes(msgspec.json.encode(faults))

@@ -13,7 +13,7 @@ import nbformat
 from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.filling import solve
 from nmtkit.authoring.handout.lesson import ANSWER_TAG
-from nmtkit.authoring.handout.solved_run import Job, SolvedLesson
+from nmtkit.authoring.handout.solved_run import SolvedCourse, SolvedLesson
 from nmtkit.authoring.handout.translator import read_choice
 from nmtkit.authoring.rules.passages import examples
 from nmtkit.course import Assignment, Course
@@ -30,9 +30,9 @@ def verify(course: Course, handout: Files, jobs: int) -> None:
     """Raise one InputError that names every fault of the released assignments."""
     for assignment in course.released:
         read_mistakes(assignment)
-    job = _public_job(course, handout)
+    solved = _solved_course(course, handout)
     with ThreadPoolExecutor(jobs) as pool:
-        runs = [pool.submit(_public_faults, course, job)]
+        runs = [pool.submit(_public_faults, course, solved)]
         runs += [pool.submit(_hidden_faults, each) for each in course.released if CAN_GRADE]
         try:
             faults = [fault for run in runs for fault in run.result()]
@@ -42,10 +42,10 @@ def verify(course: Course, handout: Files, jobs: int) -> None:
         raise InputError("\n\n".join(["The course has a fault, so nothing was built.", *faults]))
 
 
-def _public_job(course: Course, handout: Files) -> Job:
+def _solved_course(course: Course, handout: Files) -> SolvedCourse:
     lessons = [_solved_lesson(assignment, handout) for assignment in course.released]
     checkpoint = read_choice(course).checkpoint
-    return Job(lessons, checkpoint and str(course.assignments_dir / checkpoint))
+    return SolvedCourse(lessons, checkpoint and str(course.assignments_dir / checkpoint))
 
 
 def _solved_lesson(assignment: Assignment, handout: Files) -> SolvedLesson:
@@ -58,13 +58,13 @@ def _solved_lesson(assignment: Assignment, handout: Files) -> SolvedLesson:
     return SolvedLesson(assignment.name, answers, checks, examples(assignment))
 
 
-def _public_faults(course: Course, job: Job) -> list[str]:
+def _public_faults(course: Course, solved: SolvedCourse) -> list[str]:
     """The solutions run in a Python of their own, beside only the files that students get."""
     with readable_copy(course) as shipped, tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "faults.json")
         run = subprocess.run(
             python_command("nmtkit.authoring.handout.solved_run", report),
-            input=msgspec.json.encode(job),
+            input=msgspec.json.encode(solved),
             cwd=shipped or scratch,
             capture_output=True,
         )
