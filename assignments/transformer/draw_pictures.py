@@ -43,13 +43,19 @@ def key(panel: Axes, entries: dict[str, str]) -> None:
     panel.figure.legend(handles=patches, loc="outside lower center", ncols=4, frameon=False)
 
 
-def grid(panel: Axes, title: str, rows: Sequence[int], fill: Callable[[int, int], str]) -> None:
-    """A mask of `SEQUENCE`, with these of its rows."""
+def grid(
+    panel: Axes,
+    title: str,
+    rows: Sequence[int],
+    fill: Callable[[int, int], str],
+    tokens: Sequence[str] = SEQUENCE,
+) -> None:
+    """A mask of six tokens, with these of its rows."""
     for t in rows:
-        panel.text(-0.7, -t, SEQUENCE[t], ha="right", va="center")
-        for s in range(len(SEQUENCE)):
+        panel.text(-0.7, -t, tokens[t], ha="right", va="center")
+        for s in range(len(tokens)):
             box(panel, s, -t, "", fill(t, s))
-    for s, token in enumerate(SEQUENCE):
+    for s, token in enumerate(tokens):
         panel.text(s + 0.2, -5.65, token, ha="right", va="top", rotation=40)
     panel.text(-3.3, -2.5, "the token that reads", rotation=90, va="center", style="italic")
     panel.text(2.5, -7.6, "the token that is read", ha="center", style="italic")
@@ -70,8 +76,23 @@ def draw_mask() -> None:
     key(whole, {"True: may read": BLUE, "False: hidden": "white"})
 
 
+def draw_padding() -> None:
+    [panel] = canvas(1, (5.4, 4.3))
+    tokens = ["Sing", "EOS", "PAD", "PAD", "SOS", "Canta"]
+
+    def fill(t: int, s: int) -> str:
+        return "white" if tokens[s] == "PAD" else causal(t, s)
+
+    grid(panel, "The mask of a padded row", range(6), fill, tokens)
+    for t, position in enumerate([0, 1, None, None, 2, 3]):
+        text = "no position" if position is None else f"position {position}"
+        panel.text(5.8, -t, text, va="center", color=GREY if position is None else "black")
+    panel.set_xlim(-3.5, 8.3)
+    key(panel, {"True: may read": BLUE, "False: hidden": "white"})
+
+
 def draw_rotation() -> None:
-    features, *dials = canvas(3, (9.6, 3.3), width_ratios=[1.15, 1, 1])
+    features, *dials = canvas(3, (9.6, 3.6), width_ratios=[1.15, 1, 1])
     for place in range(4):
         box(features, place, 0, f"x[{place}]", (PALE_BLUE, PALE_ORANGE)[place % 2])
     for pair, (side, colour) in enumerate([(1, BLUE), (-1, ORANGE)]):
@@ -91,8 +112,8 @@ def _dial(panel: Axes, pair: int, colour: str) -> None:
         a, b = math.cos(position * speed), math.sin(position * speed)
         arrow(panel, (0, 0), (a, b), colour=colour)
         panel.text(1.17 * a, 1.17 * b, str(position), ha="center", va="center")
-    panel.text(0.8, -0.17, "a", style="italic", color=GREY)
-    panel.text(-0.15, 0.72, "b", style="italic", color=GREY)
+    panel.text(0.8, -0.17, "a", style="italic")
+    panel.text(0.05, 0.85, "b", style="italic")
     panel.text(0, -1.35, "(1, 0) at positions 0 to 4", ha="center", style="italic")
     panel.set(xlim=(-1.4, 1.4), ylim=(-1.45, 1.35))
     panel.set_title(f"Pair {pair}: t = position * {speed:g}", weight="bold", size=11)
@@ -102,7 +123,7 @@ def draw_block() -> None:
     [panel] = canvas(1, (10, 2.7))
     for x, text in [(3, "rms_norm"), (6, "attention"), (11.4, "rms_norm"), (19, "down")]:
         box(panel, x, 0, text, PALE_BLUE, 2.2)
-    box(panel, 14.6, 0.7, "gate, silu", PALE_BLUE, 2.2)
+    box(panel, 14.6, 0.7, "silu(gate)", PALE_BLUE, 2.2)
     box(panel, 14.6, -0.7, "up", PALE_BLUE, 2.2)
     for x, y, sign in [(8.2, 2.2, "+"), (21, 2.2, "+"), (16.8, 0, "*")]:
         panel.add_patch(Circle((x, y), 0.35, facecolor="white", edgecolor=GREY))
@@ -134,8 +155,8 @@ def draw_cache() -> None:
     long, short = [*long, "SOS", "Cantamos"], [*short, "SOS", "Canta"]
     stages = {
         "encode(src)": ([long, short], 0, 4),
-        "step([SOS, SOS], state)": ([long, short], 4, 5),
-        "step([Cantamos, Canta], state)": ([long, short], 5, 6),
+        "step, fed SOS and SOS": ([long, short], 4, 5),
+        "step, fed Cantamos and Canta": ([long, short], 5, 6),
         "state.select([1, 1])": ([short, short], 6, 6),
     }
     tops = [-2.7 * number for number in range(len(stages))]
@@ -145,9 +166,10 @@ def draw_cache() -> None:
             _cached_row(panel, top - row, tokens[:length], kept)
     for top, below in pairwise(tops):
         arrow(panel, (-4.8, top - 1), (-4.8, below), colour=GREY)
-    panel.set(xlim=(-8.4, 14), ylim=(-9.8, 0.7))
+    panel.text(-1.25, 0.9, "The numbers are positions.", style="italic")
+    panel.set(xlim=(-8.4, 14), ylim=(-9.8, 1.5))
     fills = {"computed by this call": BLUE, "taken from the state": PALE_BLUE}
-    key(panel, fills | {"padding: never read, and has no position": "white"})
+    key(panel, fills | {"padding: never read": "white"})
 
 
 def _cached_row(panel: Axes, y: float, tokens: list[str], kept: int) -> None:
@@ -172,7 +194,7 @@ def draw_designs() -> None:
 
 def main() -> None:
     plt.switch_backend("agg")
-    for draw in (draw_mask, draw_rotation, draw_block, draw_cache, draw_designs):
+    for draw in (draw_mask, draw_rotation, draw_block, draw_padding, draw_cache, draw_designs):
         path = FILES / f"transformer_{draw.__name__.removeprefix('draw_')}.png"
         draw()
         plt.savefig(path, dpi=90)

@@ -24,7 +24,8 @@ SHORTCUTS = (
     "torch._C._nn.scaled_dot_product_attention",
     "transformers",
 )
-CUT_OFF = "Look for detach, .data or no_grad, or a tensor that is made again from numbers."
+CUT_OFF = "Look for detach, .data or no_grad, or torch.tensor(...) around a result."
+IF_ALONE = f"If only this check fails, a part of the gradient is lost. {CUT_OFF}"
 SOURCES = [[4, EOS, PAD, PAD], [5, UNK, 4, EOS]]
 TARGETS = [[SOS, 5, 4], [SOS, 4, 5]]
 
@@ -42,16 +43,15 @@ def sizes(found):
 def expect_gradients(result, inputs, expected):
     assert result.requires_grad, f"The result has no gradient. {CUT_OFF}"
     found = dict(zip(inputs, sizes(gradients(result, *inputs.values())), strict=True))
-    hint = f"If the values are right, a part of the gradient is cut off. {CUT_OFF}"
-    expect("the sum of the absolute gradients of each argument", found, expected, hint, 1e-3)
+    expect(f"the sum of each argument's absolute gradients. {IF_ALONE}", found, expected, "", 1e-3)
 
 
 def expect_weight_gradients(module, weights, result, expected, **inputs):
     found = checked_gradients(module, weights, result, **inputs)
     missing = [name for name, gradient in found.items() if not gradient.any()]
     assert not missing, f"No gradient reaches {', '.join(missing)}. {CUT_OFF}"
-    hint = f"If the values are right, a part of the gradient is cut off. {CUT_OFF}"
-    expect("the sum of all absolute gradients", sum(sizes(found.values())), expected, hint, 1e-3)
+    total = sum(sizes(found.values()))
+    expect(f"the sum of all absolute gradients. {IF_ALONE}", total, expected, "", 1e-3)
 
 
 def expect_parts(module, weights):
@@ -68,6 +68,11 @@ def expect_parts(module, weights):
     ]
     made = f"the weights that {type(module).__name__}.__init__ makes"
     expect(made, weight_shapes(module), shapes, hints)
+    hint = when(
+        lambda count: count < len(shapes),
+        "One parameter or block is stored under several names. Make a new one for each.",
+    )
+    expect("how many of them are different", len(list(module.parameters())), len(shapes), hint)
 
 
 def test_attend_worked_example(attend):
@@ -82,13 +87,17 @@ def test_attend_worked_example(attend):
                 when(one_head([[0.4, 3.6, 8, 0]]), "Divide the scores by the root of E."),
                 when(one_head([[1.4641, 2.5359, 8, 0]]), "Divide by the root of E, not by E."),
                 when(one_head([[9, 9, 9, 9]]), "True means that the query may read the position."),
-                when(one_head([[2.6, 4.2, 8.2, 1.8]]), "A score of 0 is not a low score."),
+                when(one_head([[2.6, 4.2, 8.2, 1.8]]), "A score of 0 still gets weight."),
                 when(
                     one_head([[8.79004, 8.84253, 8.97376, 8.76380]]),
                     "The query reads the hidden position too.",
                 ),
             ],
         )
+    call(attend, queries.repeat(1, 3, 1, 1), keys, values, mask).returns(
+        one_head([[1, 3, 8, 0]]).repeat(1, 3, 1, 1),
+        hint="One head is right, and three are not. The scale depends only on E.",
+    )
 
 
 def test_each_query_has_its_own_mask(attend):
@@ -113,7 +122,7 @@ def test_heads_share_keys_and_values(attend):
         torch.tensor([1.0] * 6 + [4.0] * 6).view(1, 6, 1, 2),
         hint=when(
             lambda got: same(got[0, :, 0, 0], [1.0, 4.0] * 3),
-            "You deal the key heads out in turn. Neighbouring query heads share one.",
+            "Your order is 0, 1, 0, 1, 0, 1. It must be 0, 0, 0, 1, 1, 1.",
         ),
     )
 
@@ -163,6 +172,10 @@ def test_turns_one_pair(rotate):
                 "You turn the wrong way. Which term has the minus sign?",
             ),
             when(lambda got: not same(got[0, 0, 0], [1.0, 0.0]), "Position 0 does not turn."),
+            when(
+                lambda got: same(got[0, 0, :, 0], [1.0, 0.5403, -0.9093]),
+                "Every new a is right. Is the new b computed from the old a and the old b?",
+            ),
         ],
     )
 
@@ -194,10 +207,13 @@ def test_each_row_has_its_own_positions(rotate):
     rows = torch.tensor([[-0.98999, 0.14112], [0.90391, -0.42772]])
     call(rotate, x, positions).returns(
         rows.view(2, 1, 1, 2).repeat(1, 2, 1, 1),
-        hint=when(
-            rows.view(1, 2, 1, 2).repeat(2, 1, 1, 1),
-            "Torch matched the rows of positions with the heads. Add an axis for the heads.",
-        ),
+        hint=[
+            when(
+                rows.view(1, 2, 1, 2).repeat(2, 1, 1, 1),
+                "Torch matched the rows of positions with the heads. Add an axis for the heads.",
+            ),
+            when(rows[0].repeat(2, 2, 1, 1), "Both rows have turned by the position of row 0."),
+        ],
     )
 
 
@@ -234,12 +250,17 @@ def expect_the_same_in_two_calls(layer):
     rest = [part.contiguous() for part in (x[:, 1:], positions[:, 1:], mask[:, 1:])]
     past = tuple(call(layer, *first).result()[1])
     later, grown = call(layer, *rest, past).result()
-    hints = [
-        when(lambda got: got[0].shape[2] == 2, "present must hold the past too."),
-        when(lambda got: same(got[1], present[1].roll(-1, 2)), "The past comes first."),
-        when(lambda got: same(got[1], present[1]), "Only the keys differ. Rotate each just once."),
-    ]
-    expect("present after one token and then two, against all three at once", grown, present, hints)
+    hint = when([[2, 1, 2, 4]] * 2, "present must hold the past too.")
+    shapes = [list(part.shape) for part in grown]
+    expect("the shapes in present, after one token and then two", shapes, [[2, 1, 3, 4]] * 2, hint)
+    for place, name in enumerate(["keys", "values"]):
+        expected = present[place][1, 0, :, 0]
+        hints = [
+            when(expected.roll(-1), "The past comes first."),
+            "Keep the past as it is. Rotate each key once, by its given position.",
+        ]
+        what = f"{name}[1, 0, :, 0] in that present, against all three tokens at once"
+        expect(what, grown[place][1, 0, :, 0], expected, hints)
     expect("y of those two tokens, against all three at once", later, y[:, 1:])
 
 
@@ -321,16 +342,29 @@ def test_attention_result(SelfAttention):
     )
 
 
+def test_attention_takes_any_mask(SelfAttention):
+    """The mask need not be causal. With the tokens and the mask in reverse, y is in reverse."""
+    attention, (x, positions, mask) = small_attention(SelfAttention), three_tokens()
+    y, _ = attention(x, positions, mask)
+    backwards, _ = call(attention, x.flip(1), positions.flip(1), mask.flip(1, 2)).result()
+    hint = "Use the mask and the positions as they are given. Make none of your own."
+    expect("y[0, 0] in reverse, against y[0, 2]", backwards[0, 0], y[0, 2], hint)
+
+
 def test_attention_continues_the_past(SelfAttention):
     """Two calls, the second with the first one's present as its past, give what one call gives."""
     expect_the_same_in_two_calls(small_attention(SelfAttention))
 
 
 def test_attention_gradients(SelfAttention):
-    """Gradients reach x and all weights."""
+    """Gradients reach x and all weights. They also flow through present and past."""
     attention, (x, positions, mask) = small_attention(SelfAttention), three_tokens()
     y, _ = call(attention, x.requires_grad_(), positions, mask).result()
     expect_weight_gradients(attention, self_attention_weights(8, 2, 1, seed=1), y, 190.96647, x=x)
+    _, past = attention(x, positions, mask)
+    y, _ = attention(x.detach(), positions + 3, torch.ones(2, 3, 6).bool(), tuple(past))
+    [through_the_past] = gradients(y, x)
+    assert through_the_past.any(), f"No gradient flows through present and past. {CUT_OFF}"
 
 
 def test_attention_on_a_gpu(SelfAttention):
@@ -348,6 +382,7 @@ def test_norm_worked_example(rms_norm):
                 when([[0.4, 0.28]], "Take the root of the mean."),
                 when([[1.41421, 0.98995]], "Take the mean of the squares, not their sum."),
                 when([[-10.0, 1.0]], "That is a layer norm. Do not subtract the mean."),
+                "The divisor should be the root of (1 + 49) / 2, which is 5.",
             ],
         )
 
@@ -356,7 +391,7 @@ def test_norms_the_last_axis(rms_norm):
     """Each vector along the last axis has its own mean, however many axes there are."""
     x = torch.tensor([[[1.0, 7.0], [3.0, 3.0]], [[-2.0, 2.0], [14.0, 2.0]]])
     normed = torch.tensor([[[0.2, 1.4], [1.0, 1.0]], [[-1.0, 1.0], [1.4, 0.2]]])
-    call(rms_norm, x, torch.ones(2)).returns(normed)
+    call(rms_norm, x, torch.ones(2)).returns(normed, "Take the mean over the last axis alone.")
     call(rms_norm, x[0, 0], torch.ones(2)).returns(normed[0, 0])
 
 
@@ -405,7 +440,12 @@ def test_a_block_only_adds(Block):
     x, positions, mask = three_tokens()
     with ruled_out(*SHORTCUTS):
         y, _ = call(block, x, positions, mask).result()
-    expect("y", y, x, "Follow the top line of the picture. x itself is never normed or replaced.")
+    expect(
+        "y",
+        y,
+        x,
+        "Follow the top line of the picture. x itself goes through no norm, and is never replaced.",
+    )
 
 
 def test_each_half(Block):
@@ -467,7 +507,6 @@ def test_model_parts(Transformer):
     """Transformer(6, 8, 2, 1, 5, 3) has exactly the weights in the table."""
     model = call(Transformer, 6, 8, 2, 1, 5, 3).result()
     expect_parts(model, transformer_weights(6, 8, 2, 1, 5, 3, seed=1))
-    assert model.blocks[0] is not model.blocks[1], "The list holds one block three times."
 
 
 def test_forward_on_one_row(Transformer):
@@ -516,6 +555,8 @@ def test_steps_agree_with_forward(Transformer):
     logits = model(src, tgt_in)
     with ruled_out(*SHORTCUTS):
         first, state = model.step(tgt_in[:, 0], call(model.encode, src).result())
+    hint = when([6], "The axis of the rows is gone. Tell squeeze which axis to remove.")
+    expect("the shape of the logits of a step, for one row", list(first.shape), [1, 6], hint)
     hint = "SOS comes just after the source, and reads all of it. The source's own mask is causal."
     expect("the first Transformer.step, against your forward", first, logits[:, 0], hint)
     hint = "The first step is right. Does its state have the new keys, values and position?"
@@ -611,8 +652,7 @@ def test_model_on_a_gpu(Transformer):
     with second_device() as gpu:
         model = small_model(Transformer).to(gpu)
         call(model, src.to(gpu), tgt_in.to(gpu)).returns(on_the_cpu.to(gpu))
-        state = model.encode(src.to(gpu))
-        for rows in ([1], torch.tensor([1]), torch.tensor([1], device=gpu)):
-            selected = call(state.select, rows).result()
-            logits, _ = model.step(torch.tensor([SOS], device=gpu), selected)
-            expect("a step after select([1])", logits, on_the_cpu[1:, 0].to(gpu))
+        for rows in ([0, 1], torch.tensor([0, 1]), torch.tensor([0, 1], device=gpu)):
+            selected = call(model.encode(src.to(gpu)).select, rows).result()
+            logits, _ = model.step(torch.tensor([SOS, SOS], device=gpu), selected)
+            expect("a step after select([0, 1])", logits, on_the_cpu[:, 0].to(gpu))

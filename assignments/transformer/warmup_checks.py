@@ -37,7 +37,7 @@ def test_neighbours_share(share_heads):
         torch.tensor([5.0, 5.0, 5.0, 7.0, 7.0, 7.0]).view(1, 6, 1, 1),
         hint=when(
             lambda got: got.flatten().tolist() == [5.0, 7.0] * 3,
-            "You deal the key heads out in turn. Neighbours should get the same one.",
+            "Your order is 0, 1, 0, 1, 0, 1. It must be 0, 0, 0, 1, 1, 1.",
         ),
     )
 

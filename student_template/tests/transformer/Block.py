@@ -18,6 +18,8 @@ def test_block_parts(Block):
         hints = [when(lambda found: any((name.endswith('.bias') for name in found)), 'nn.Linear has a bias unless you say bias=False.'), when(lambda found: any((name.endswith('_scale') for name in shapes.keys() - found.keys())), 'A tensor counts only in an nn.Parameter, and blocks only in an nn.ModuleList.')]
         made = f'the weights that {type(module).__name__}.__init__ makes'
         expect(made, weight_shapes(module), shapes, hints)
+        hint = when(lambda count: count < len(shapes), 'One parameter or block is stored under several names. Make a new one for each.')
+        expect('how many of them are different', len(list(module.parameters())), len(shapes), hint)
     with rule('Block(8, 2, 1, 5) has exactly the weights in the table.'):
         expect_parts(call(Block, 8, 2, 1, 5).result(), block_weights(8, 2, 1, 5, seed=1))
 
@@ -47,7 +49,7 @@ def test_a_block_only_adds(Block):
         x, positions, mask = three_tokens()
         with ruled_out(*SHORTCUTS):
             y, _ = call(block, x, positions, mask).result()
-        expect('y', y, x, 'Follow the top line of the picture. x itself is never normed or replaced.')
+        expect('y', y, x, 'Follow the top line of the picture. x itself goes through no norm, and is never replaced.')
 
 @test_case(points=None, hidden=False)
 def test_each_half(Block):
@@ -85,7 +87,7 @@ def test_block_continues_the_past(Block):
     from nmtcourse.checks import require, rule
     require(Block=Block)
     import torch
-    from nmtcourse.checks import call, expect, same, when
+    from nmtcourse.checks import call, expect, when
     from nmtcourse.transformer_probes import block_weights
     from nmtcourse.weights import made_up, with_weights
 
@@ -103,8 +105,14 @@ def test_block_continues_the_past(Block):
         rest = [part.contiguous() for part in (x[:, 1:], positions[:, 1:], mask[:, 1:])]
         past = tuple(call(layer, *first).result()[1])
         later, grown = call(layer, *rest, past).result()
-        hints = [when(lambda got: got[0].shape[2] == 2, 'present must hold the past too.'), when(lambda got: same(got[1], present[1].roll(-1, 2)), 'The past comes first.'), when(lambda got: same(got[1], present[1]), 'Only the keys differ. Rotate each just once.')]
-        expect('present after one token and then two, against all three at once', grown, present, hints)
+        hint = when([[2, 1, 2, 4]] * 2, 'present must hold the past too.')
+        shapes = [list(part.shape) for part in grown]
+        expect('the shapes in present, after one token and then two', shapes, [[2, 1, 3, 4]] * 2, hint)
+        for place, name in enumerate(['keys', 'values']):
+            expected = present[place][1, 0, :, 0]
+            hints = [when(expected.roll(-1), 'The past comes first.'), 'Keep the past as it is. Rotate each key once, by its given position.']
+            what = f'{name}[1, 0, :, 0] in that present, against all three tokens at once'
+            expect(what, grown[place][1, 0, :, 0], expected, hints)
         expect('y of those two tokens, against all three at once', later, y[:, 1:])
 
     def small_block(Block, *base, zero=()):
@@ -124,7 +132,8 @@ def test_block_gradients(Block):
     from nmtcourse.checks import call, expect
     from nmtcourse.transformer_probes import block_weights
     from nmtcourse.weights import made_up, with_weights
-    CUT_OFF = 'Look for detach, .data or no_grad, or a tensor that is made again from numbers.'
+    CUT_OFF = 'Look for detach, .data or no_grad, or torch.tensor(...) around a result.'
+    IF_ALONE = f'If only this check fails, a part of the gradient is lost. {CUT_OFF}'
 
     def sizes(found):
         """The sum of the absolute values of each gradient."""
@@ -134,8 +143,8 @@ def test_block_gradients(Block):
         found = checked_gradients(module, weights, result, **inputs)
         missing = [name for name, gradient in found.items() if not gradient.any()]
         assert not missing, f"No gradient reaches {', '.join(missing)}. {CUT_OFF}"
-        hint = f'If the values are right, a part of the gradient is cut off. {CUT_OFF}'
-        expect('the sum of all absolute gradients', sum(sizes(found.values())), expected, hint, 0.001)
+        total = sum(sizes(found.values()))
+        expect(f'the sum of all absolute gradients. {IF_ALONE}', total, expected, '', 0.001)
 
     def three_tokens():
         """x, positions and a mask, for two rows. The second row does not read its middle token."""

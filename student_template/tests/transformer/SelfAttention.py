@@ -18,6 +18,8 @@ def test_attention_parts(SelfAttention):
         hints = [when(lambda found: any((name.endswith('.bias') for name in found)), 'nn.Linear has a bias unless you say bias=False.'), when(lambda found: any((name.endswith('_scale') for name in shapes.keys() - found.keys())), 'A tensor counts only in an nn.Parameter, and blocks only in an nn.ModuleList.')]
         made = f'the weights that {type(module).__name__}.__init__ makes'
         expect(made, weight_shapes(module), shapes, hints)
+        hint = when(lambda count: count < len(shapes), 'One parameter or block is stored under several names. Make a new one for each.')
+        expect('how many of them are different', len(list(module.parameters())), len(shapes), hint)
     with rule('SelfAttention(24, 6, 2) has exactly the weights in the table.'):
         expect_parts(call(SelfAttention, 24, 6, 2).result(), self_attention_weights(24, 6, 2, seed=1))
 
@@ -78,11 +80,35 @@ def test_attention_result(SelfAttention):
         expect('y[1, 2] with base=50.0', y[1, 2], [-1.28364, -0.27651, -1.54014, -1.62647, -0.06314, 1.45163, -0.63781, -0.03541], 'The queries and the keys both need the base.')
 
 @test_case(points=None, hidden=False)
+def test_attention_takes_any_mask(SelfAttention):
+    from nmtcourse.checks import require, rule
+    require(SelfAttention=SelfAttention)
+    import torch
+    from nmtcourse.checks import call, expect
+    from nmtcourse.transformer_probes import self_attention_weights
+    from nmtcourse.weights import made_up, with_weights
+
+    def small_attention(SelfAttention, *base):
+        return with_weights(SelfAttention(8, 2, 1, *base), self_attention_weights(8, 2, 1, seed=1))
+
+    def three_tokens():
+        """x, positions and a mask, for two rows. The second row does not read its middle token."""
+        mask = torch.ones(2, 3, 3).bool().tril()
+        mask[1, 2, 1] = False
+        return (made_up([2, 3, 8], 'x'), torch.tensor([[0, 1, 2], [4, 9, 30]]), mask)
+    with rule('The mask need not be causal. With the tokens and the mask in reverse, y is in reverse.'):
+        attention, (x, positions, mask) = (small_attention(SelfAttention), three_tokens())
+        y, _ = attention(x, positions, mask)
+        backwards, _ = call(attention, x.flip(1), positions.flip(1), mask.flip(1, 2)).result()
+        hint = 'Use the mask and the positions as they are given. Make none of your own.'
+        expect('y[0, 0] in reverse, against y[0, 2]', backwards[0, 0], y[0, 2], hint)
+
+@test_case(points=None, hidden=False)
 def test_attention_continues_the_past(SelfAttention):
     from nmtcourse.checks import require, rule
     require(SelfAttention=SelfAttention)
     import torch
-    from nmtcourse.checks import call, expect, same, when
+    from nmtcourse.checks import call, expect, when
     from nmtcourse.transformer_probes import self_attention_weights
     from nmtcourse.weights import made_up, with_weights
 
@@ -103,8 +129,14 @@ def test_attention_continues_the_past(SelfAttention):
         rest = [part.contiguous() for part in (x[:, 1:], positions[:, 1:], mask[:, 1:])]
         past = tuple(call(layer, *first).result()[1])
         later, grown = call(layer, *rest, past).result()
-        hints = [when(lambda got: got[0].shape[2] == 2, 'present must hold the past too.'), when(lambda got: same(got[1], present[1].roll(-1, 2)), 'The past comes first.'), when(lambda got: same(got[1], present[1]), 'Only the keys differ. Rotate each just once.')]
-        expect('present after one token and then two, against all three at once', grown, present, hints)
+        hint = when([[2, 1, 2, 4]] * 2, 'present must hold the past too.')
+        shapes = [list(part.shape) for part in grown]
+        expect('the shapes in present, after one token and then two', shapes, [[2, 1, 3, 4]] * 2, hint)
+        for place, name in enumerate(['keys', 'values']):
+            expected = present[place][1, 0, :, 0]
+            hints = [when(expected.roll(-1), 'The past comes first.'), 'Keep the past as it is. Rotate each key once, by its given position.']
+            what = f'{name}[1, 0, :, 0] in that present, against all three tokens at once'
+            expect(what, grown[place][1, 0, :, 0], expected, hints)
         expect('y of those two tokens, against all three at once', later, y[:, 1:])
     with rule("Two calls, the second with the first one's present as its past, give what one call gives."):
         expect_the_same_in_two_calls(small_attention(SelfAttention))
@@ -116,9 +148,11 @@ def test_attention_gradients(SelfAttention):
     import torch
     from nmtcourse.attention_probes import checked_gradients
     from nmtcourse.checks import call, expect
+    from nmtcourse.probes import gradients
     from nmtcourse.transformer_probes import self_attention_weights
     from nmtcourse.weights import made_up, with_weights
-    CUT_OFF = 'Look for detach, .data or no_grad, or a tensor that is made again from numbers.'
+    CUT_OFF = 'Look for detach, .data or no_grad, or torch.tensor(...) around a result.'
+    IF_ALONE = f'If only this check fails, a part of the gradient is lost. {CUT_OFF}'
 
     def sizes(found):
         """The sum of the absolute values of each gradient."""
@@ -128,8 +162,8 @@ def test_attention_gradients(SelfAttention):
         found = checked_gradients(module, weights, result, **inputs)
         missing = [name for name, gradient in found.items() if not gradient.any()]
         assert not missing, f"No gradient reaches {', '.join(missing)}. {CUT_OFF}"
-        hint = f'If the values are right, a part of the gradient is cut off. {CUT_OFF}'
-        expect('the sum of all absolute gradients', sum(sizes(found.values())), expected, hint, 0.001)
+        total = sum(sizes(found.values()))
+        expect(f'the sum of all absolute gradients. {IF_ALONE}', total, expected, '', 0.001)
 
     def small_attention(SelfAttention, *base):
         return with_weights(SelfAttention(8, 2, 1, *base), self_attention_weights(8, 2, 1, seed=1))
@@ -139,10 +173,14 @@ def test_attention_gradients(SelfAttention):
         mask = torch.ones(2, 3, 3).bool().tril()
         mask[1, 2, 1] = False
         return (made_up([2, 3, 8], 'x'), torch.tensor([[0, 1, 2], [4, 9, 30]]), mask)
-    with rule('Gradients reach x and all weights.'):
+    with rule('Gradients reach x and all weights. They also flow through present and past.'):
         attention, (x, positions, mask) = (small_attention(SelfAttention), three_tokens())
         y, _ = call(attention, x.requires_grad_(), positions, mask).result()
         expect_weight_gradients(attention, self_attention_weights(8, 2, 1, seed=1), y, 190.96647, x=x)
+        _, past = attention(x, positions, mask)
+        y, _ = attention(x.detach(), positions + 3, torch.ones(2, 3, 6).bool(), tuple(past))
+        [through_the_past] = gradients(y, x)
+        assert through_the_past.any(), f'No gradient flows through present and past. {CUT_OFF}'
 
 @test_case(points=None, hidden=False)
 def test_attention_on_a_gpu(SelfAttention):

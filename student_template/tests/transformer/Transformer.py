@@ -18,10 +18,11 @@ def test_model_parts(Transformer):
         hints = [when(lambda found: any((name.endswith('.bias') for name in found)), 'nn.Linear has a bias unless you say bias=False.'), when(lambda found: any((name.endswith('_scale') for name in shapes.keys() - found.keys())), 'A tensor counts only in an nn.Parameter, and blocks only in an nn.ModuleList.')]
         made = f'the weights that {type(module).__name__}.__init__ makes'
         expect(made, weight_shapes(module), shapes, hints)
+        hint = when(lambda count: count < len(shapes), 'One parameter or block is stored under several names. Make a new one for each.')
+        expect('how many of them are different', len(list(module.parameters())), len(shapes), hint)
     with rule('Transformer(6, 8, 2, 1, 5, 3) has exactly the weights in the table.'):
         model = call(Transformer, 6, 8, 2, 1, 5, 3).result()
         expect_parts(model, transformer_weights(6, 8, 2, 1, 5, 3, seed=1))
-        assert model.blocks[0] is not model.blocks[1], 'The list holds one block three times.'
 
 @test_case(points=None, hidden=False)
 def test_forward_on_one_row(Transformer):
@@ -56,7 +57,7 @@ def test_steps_agree_with_forward(Transformer):
     require(Transformer=Transformer)
     import torch
     from nmtcourse import EOS, PAD, SOS, UNK
-    from nmtcourse.checks import call, expect, ruled_out
+    from nmtcourse.checks import call, expect, ruled_out, when
     from nmtcourse.transformer_probes import last_logits, transformer_weights
     from nmtcourse.weights import with_weights
     SHORTCUTS = ('torch.nn.functional.rms_norm', 'torch.rms_norm', 'torch.nn.functional.multi_head_attention_forward', 'torch._C._nn.scaled_dot_product_attention', 'transformers')
@@ -71,6 +72,8 @@ def test_steps_agree_with_forward(Transformer):
         logits = model(src, tgt_in)
         with ruled_out(*SHORTCUTS):
             first, state = model.step(tgt_in[:, 0], call(model.encode, src).result())
+        hint = when([6], 'The axis of the rows is gone. Tell squeeze which axis to remove.')
+        expect('the shape of the logits of a step, for one row', list(first.shape), [1, 6], hint)
         hint = "SOS comes just after the source, and reads all of it. The source's own mask is causal."
         expect('the first Transformer.step, against your forward', first, logits[:, 0], hint)
         hint = 'The first step is right. Does its state have the new keys, values and position?'
@@ -207,7 +210,8 @@ def test_model_gradients(Transformer):
     from nmtcourse.checks import expect
     from nmtcourse.transformer_probes import last_logits, transformer_weights
     from nmtcourse.weights import with_weights
-    CUT_OFF = 'Look for detach, .data or no_grad, or a tensor that is made again from numbers.'
+    CUT_OFF = 'Look for detach, .data or no_grad, or torch.tensor(...) around a result.'
+    IF_ALONE = f'If only this check fails, a part of the gradient is lost. {CUT_OFF}'
     SOURCES = [[4, EOS, PAD, PAD], [5, UNK, 4, EOS]]
     TARGETS = [[SOS, 5, 4], [SOS, 4, 5]]
 
@@ -219,8 +223,8 @@ def test_model_gradients(Transformer):
         found = checked_gradients(module, weights, result, **inputs)
         missing = [name for name, gradient in found.items() if not gradient.any()]
         assert not missing, f"No gradient reaches {', '.join(missing)}. {CUT_OFF}"
-        hint = f'If the values are right, a part of the gradient is cut off. {CUT_OFF}'
-        expect('the sum of all absolute gradients', sum(sizes(found.values())), expected, hint, 0.001)
+        total = sum(sizes(found.values()))
+        expect(f'the sum of all absolute gradients. {IF_ALONE}', total, expected, '', 0.001)
 
     def small_model(Transformer, *base):
         weights = transformer_weights(6, 8, 2, 1, 5, 2, seed=1)
@@ -253,8 +257,7 @@ def test_model_on_a_gpu(Transformer):
         with second_device() as gpu:
             model = small_model(Transformer).to(gpu)
             call(model, src.to(gpu), tgt_in.to(gpu)).returns(on_the_cpu.to(gpu))
-            state = model.encode(src.to(gpu))
-            for rows in ([1], torch.tensor([1]), torch.tensor([1], device=gpu)):
-                selected = call(state.select, rows).result()
-                logits, _ = model.step(torch.tensor([SOS], device=gpu), selected)
-                expect('a step after select([1])', logits, on_the_cpu[1:, 0].to(gpu))
+            for rows in ([0, 1], torch.tensor([0, 1]), torch.tensor([0, 1], device=gpu)):
+                selected = call(model.encode(src.to(gpu)).select, rows).result()
+                logits, _ = model.step(torch.tensor([SOS, SOS], device=gpu), selected)
+                expect('a step after select([0, 1])', logits, on_the_cpu[:, 0].to(gpu))

@@ -21,7 +21,8 @@ def test_attend_worked_example(attend):
         keys = one_head([[0, 1, 0, 0], [1.098612, 0, 0, 0], [5, 0, 0, 0]])
         values = one_head([[4, 0, 8, 0], [0, 4, 8, 0], [9, 9, 9, 9]])
         with ruled_out(*SHORTCUTS):
-            call(attend, queries, keys, values, mask).returns(one_head([[1, 3, 8, 0]]), hint=[when(one_head([[0.4, 3.6, 8, 0]]), 'Divide the scores by the root of E.'), when(one_head([[1.4641, 2.5359, 8, 0]]), 'Divide by the root of E, not by E.'), when(one_head([[9, 9, 9, 9]]), 'True means that the query may read the position.'), when(one_head([[2.6, 4.2, 8.2, 1.8]]), 'A score of 0 is not a low score.'), when(one_head([[8.79004, 8.84253, 8.97376, 8.7638]]), 'The query reads the hidden position too.')])
+            call(attend, queries, keys, values, mask).returns(one_head([[1, 3, 8, 0]]), hint=[when(one_head([[0.4, 3.6, 8, 0]]), 'Divide the scores by the root of E.'), when(one_head([[1.4641, 2.5359, 8, 0]]), 'Divide by the root of E, not by E.'), when(one_head([[9, 9, 9, 9]]), 'True means that the query may read the position.'), when(one_head([[2.6, 4.2, 8.2, 1.8]]), 'A score of 0 still gets weight.'), when(one_head([[8.79004, 8.84253, 8.97376, 8.7638]]), 'The query reads the hidden position too.')])
+        call(attend, queries.repeat(1, 3, 1, 1), keys, values, mask).returns(one_head([[1, 3, 8, 0]]).repeat(1, 3, 1, 1), hint='One head is right, and three are not. The scale depends only on E.')
 
 @test_case(points=None, hidden=False)
 def test_each_query_has_its_own_mask(attend):
@@ -45,7 +46,7 @@ def test_heads_share_keys_and_values(attend):
     with rule('With 6 query heads and 2 key heads, heads 0, 1 and 2 use key and value head 0.'):
         keys = torch.tensor([[[[50.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [50.0, 0.0]]]])
         values = torch.tensor([[[[1.0, 1.0], [2.0, 2.0]], [[3.0, 3.0], [4.0, 4.0]]]])
-        call(attend, torch.ones(1, 6, 1, 2), keys, values, torch.ones(1, 1, 2).bool()).returns(torch.tensor([1.0] * 6 + [4.0] * 6).view(1, 6, 1, 2), hint=when(lambda got: same(got[0, :, 0, 0], [1.0, 4.0] * 3), 'You deal the key heads out in turn. Neighbouring query heads share one.'))
+        call(attend, torch.ones(1, 6, 1, 2), keys, values, torch.ones(1, 1, 2).bool()).returns(torch.tensor([1.0] * 6 + [4.0] * 6).view(1, 6, 1, 2), hint=when(lambda got: same(got[0, :, 0, 0], [1.0, 4.0] * 3), 'Your order is 0, 1, 0, 1, 0, 1. It must be 0, 0, 0, 1, 1, 1.'))
 
 @test_case(points=None, hidden=False)
 def test_attends_with_extreme_scores(attend):
@@ -71,7 +72,8 @@ def test_attend_gradients(attend):
     from nmtcourse.checks import call, expect
     from nmtcourse.probes import gradients
     from nmtcourse.weights import made_up
-    CUT_OFF = 'Look for detach, .data or no_grad, or a tensor that is made again from numbers.'
+    CUT_OFF = 'Look for detach, .data or no_grad, or torch.tensor(...) around a result.'
+    IF_ALONE = f'If only this check fails, a part of the gradient is lost. {CUT_OFF}'
 
     def sizes(found):
         """The sum of the absolute values of each gradient."""
@@ -80,8 +82,7 @@ def test_attend_gradients(attend):
     def expect_gradients(result, inputs, expected):
         assert result.requires_grad, f'The result has no gradient. {CUT_OFF}'
         found = dict(zip(inputs, sizes(gradients(result, *inputs.values())), strict=True))
-        hint = f'If the values are right, a part of the gradient is cut off. {CUT_OFF}'
-        expect('the sum of the absolute gradients of each argument', found, expected, hint, 0.001)
+        expect(f"the sum of each argument's absolute gradients. {IF_ALONE}", found, expected, '', 0.001)
 
     def attend_inputs():
         shapes = {'queries': [1, 2, 3, 4], 'keys': [1, 1, 3, 4], 'values': [1, 1, 3, 4]}

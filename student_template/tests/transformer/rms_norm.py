@@ -14,7 +14,7 @@ def test_norm_worked_example(rms_norm):
     SHORTCUTS = ('torch.nn.functional.rms_norm', 'torch.rms_norm', 'torch.nn.functional.multi_head_attention_forward', 'torch._C._nn.scaled_dot_product_attention', 'transformers')
     with rule("It gives the result of the worked example, without torch's own RMS norm."):
         with ruled_out(*SHORTCUTS):
-            call(rms_norm, torch.tensor([[1.0, 7.0]]), torch.tensor([10.0, 1.0])).returns(torch.tensor([[2.0, 1.4]]), hint=[when([[0.2, 1.4]], 'Multiply by the weight.'), when([[0.4, 0.28]], 'Take the root of the mean.'), when([[1.41421, 0.98995]], 'Take the mean of the squares, not their sum.'), when([[-10.0, 1.0]], 'That is a layer norm. Do not subtract the mean.')])
+            call(rms_norm, torch.tensor([[1.0, 7.0]]), torch.tensor([10.0, 1.0])).returns(torch.tensor([[2.0, 1.4]]), hint=[when([[0.2, 1.4]], 'Multiply by the weight.'), when([[0.4, 0.28]], 'Take the root of the mean.'), when([[1.41421, 0.98995]], 'Take the mean of the squares, not their sum.'), when([[-10.0, 1.0]], 'That is a layer norm. Do not subtract the mean.'), 'The divisor should be the root of (1 + 49) / 2, which is 5.'])
 
 @test_case(points=None, hidden=False)
 def test_norms_the_last_axis(rms_norm):
@@ -25,7 +25,7 @@ def test_norms_the_last_axis(rms_norm):
     with rule('Each vector along the last axis has its own mean, however many axes there are.'):
         x = torch.tensor([[[1.0, 7.0], [3.0, 3.0]], [[-2.0, 2.0], [14.0, 2.0]]])
         normed = torch.tensor([[[0.2, 1.4], [1.0, 1.0]], [[-1.0, 1.0], [1.4, 0.2]]])
-        call(rms_norm, x, torch.ones(2)).returns(normed)
+        call(rms_norm, x, torch.ones(2)).returns(normed, 'Take the mean over the last axis alone.')
         call(rms_norm, x[0, 0], torch.ones(2)).returns(normed[0, 0])
 
 @test_case(points=None, hidden=False)
@@ -46,7 +46,8 @@ def test_norm_gradients(rms_norm):
     from nmtcourse.checks import call, expect
     from nmtcourse.probes import gradients
     from nmtcourse.weights import made_up
-    CUT_OFF = 'Look for detach, .data or no_grad, or a tensor that is made again from numbers.'
+    CUT_OFF = 'Look for detach, .data or no_grad, or torch.tensor(...) around a result.'
+    IF_ALONE = f'If only this check fails, a part of the gradient is lost. {CUT_OFF}'
 
     def sizes(found):
         """The sum of the absolute values of each gradient."""
@@ -55,8 +56,7 @@ def test_norm_gradients(rms_norm):
     def expect_gradients(result, inputs, expected):
         assert result.requires_grad, f'The result has no gradient. {CUT_OFF}'
         found = dict(zip(inputs, sizes(gradients(result, *inputs.values())), strict=True))
-        hint = f'If the values are right, a part of the gradient is cut off. {CUT_OFF}'
-        expect('the sum of the absolute gradients of each argument', found, expected, hint, 0.001)
+        expect(f"the sum of each argument's absolute gradients. {IF_ALONE}", found, expected, '', 0.001)
     with rule('Gradients reach x, also through the mean, and the weight.'):
         inputs = {'x': made_up([2, 4], 'x').requires_grad_(), 'weight': torch.ones(4).requires_grad_()}
         expect_gradients(call(rms_norm, *inputs.values()).result(), inputs, {'x': 3.0552, 'weight': 0.5769})

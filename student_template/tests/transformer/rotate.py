@@ -16,7 +16,7 @@ def test_turns_one_pair(rotate):
         """Float[T, E] or a list like it -> Float[1, 1, T, E]"""
         return torch.as_tensor(rows, dtype=torch.float)[None, None]
     with rule('With E = 2, position t turns (1, 0) into (cos t, sin t), and (0, 1) into (-sin t, cos t).'):
-        call(rotate, one_head([[1, 0], [1, 0], [0, 1]]), torch.tensor([[0, 1, 2]])).returns(one_head([[1, 0], [0.5403, 0.84147], [-0.9093, -0.41615]]), hint=[when(one_head([[1, 0], [0.5403, -0.84147], [0.9093, -0.41615]]), 'You turn the wrong way. Which term has the minus sign?'), when(lambda got: not same(got[0, 0, 0], [1.0, 0.0]), 'Position 0 does not turn.')])
+        call(rotate, one_head([[1, 0], [1, 0], [0, 1]]), torch.tensor([[0, 1, 2]])).returns(one_head([[1, 0], [0.5403, 0.84147], [-0.9093, -0.41615]]), hint=[when(one_head([[1, 0], [0.5403, -0.84147], [0.9093, -0.41615]]), 'You turn the wrong way. Which term has the minus sign?'), when(lambda got: not same(got[0, 0, 0], [1.0, 0.0]), 'Position 0 does not turn.'), when(lambda got: same(got[0, 0, :, 0], [1.0, 0.5403, -0.9093]), 'Every new a is right. Is the new b computed from the old a and the old b?')])
 
 @test_case(points=None, hidden=False)
 def test_rotate_worked_example(rotate):
@@ -42,7 +42,7 @@ def test_each_row_has_its_own_positions(rotate):
     with rule('Each row has its own positions, which can be large. All its heads use them.'):
         x, positions = (torch.tensor([1.0, 0.0]).repeat(2, 2, 1, 1), torch.tensor([[3], [6000]]))
         rows = torch.tensor([[-0.98999, 0.14112], [0.90391, -0.42772]])
-        call(rotate, x, positions).returns(rows.view(2, 1, 1, 2).repeat(1, 2, 1, 1), hint=when(rows.view(1, 2, 1, 2).repeat(2, 1, 1, 1), 'Torch matched the rows of positions with the heads. Add an axis for the heads.'))
+        call(rotate, x, positions).returns(rows.view(2, 1, 1, 2).repeat(1, 2, 1, 1), hint=[when(rows.view(1, 2, 1, 2).repeat(2, 1, 1, 1), 'Torch matched the rows of positions with the heads. Add an axis for the heads.'), when(rows[0].repeat(2, 2, 1, 1), 'Both rows have turned by the position of row 0.')])
 
 @test_case(points=None, hidden=False)
 def test_rotate_gradients(rotate):
@@ -52,7 +52,8 @@ def test_rotate_gradients(rotate):
     from nmtcourse.checks import call, expect
     from nmtcourse.probes import gradients
     from nmtcourse.weights import made_up
-    CUT_OFF = 'Look for detach, .data or no_grad, or a tensor that is made again from numbers.'
+    CUT_OFF = 'Look for detach, .data or no_grad, or torch.tensor(...) around a result.'
+    IF_ALONE = f'If only this check fails, a part of the gradient is lost. {CUT_OFF}'
 
     def sizes(found):
         """The sum of the absolute values of each gradient."""
@@ -61,8 +62,7 @@ def test_rotate_gradients(rotate):
     def expect_gradients(result, inputs, expected):
         assert result.requires_grad, f'The result has no gradient. {CUT_OFF}'
         found = dict(zip(inputs, sizes(gradients(result, *inputs.values())), strict=True))
-        hint = f'If the values are right, a part of the gradient is cut off. {CUT_OFF}'
-        expect('the sum of the absolute gradients of each argument', found, expected, hint, 0.001)
+        expect(f"the sum of each argument's absolute gradients. {IF_ALONE}", found, expected, '', 0.001)
     with rule('Gradients reach x.'):
         x = made_up([1, 2, 3, 6], 'x').requires_grad_()
         expect_gradients(call(rotate, x, torch.tensor([[4, 0, 9]])).result(), {'x': x}, {'x': 34.3452})

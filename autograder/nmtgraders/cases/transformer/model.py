@@ -175,8 +175,9 @@ def small_embeddings(draw: Draw) -> Case:
 
 @family(2)
 def targets_with_gradients(draw: Draw) -> Case:
+    """With padding, where a NaN can hide in the gradients of right logits."""
     source = draw.in_turn(_FORWARD, _STEPS)
-    case = _running(draw, source, _sources(draw, [3]), _targets(draw, 1, 2), _SMALL)
+    case = _running(draw, source, _sources(draw, [3], 4), _targets(draw, 1, 2), _SMALL)
     return with_gradients(case, "checked_gradients(model, weights, result)")
 
 

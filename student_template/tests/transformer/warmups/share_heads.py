@@ -12,4 +12,4 @@ def test_neighbours_share(share_heads):
     import torch
     from nmtcourse.checks import call, when
     with rule('With 2 key heads for 6 query heads, the first three query heads get key head 0.'):
-        call(share_heads, torch.tensor([5.0, 7.0]).view(1, 2, 1, 1), 6).returns(torch.tensor([5.0, 5.0, 5.0, 7.0, 7.0, 7.0]).view(1, 6, 1, 1), hint=when(lambda got: got.flatten().tolist() == [5.0, 7.0] * 3, 'You deal the key heads out in turn. Neighbours should get the same one.'))
+        call(share_heads, torch.tensor([5.0, 7.0]).view(1, 2, 1, 1), 6).returns(torch.tensor([5.0, 5.0, 5.0, 7.0, 7.0, 7.0]).view(1, 6, 1, 1), hint=when(lambda got: got.flatten().tolist() == [5.0, 7.0] * 3, 'Your order is 0, 1, 0, 1, 0, 1. It must be 0, 0, 0, 1, 1, 1.'))
