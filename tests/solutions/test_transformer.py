@@ -4,7 +4,9 @@ import pytest
 import torch
 
 from nmtcourse import EOS, PAD, SOS
+from nmtcourse.errors import InputError
 from nmtcourse.language_model import sizes_of, weights_of
+from nmtcourse.plots.transformer import mean_with_interval
 from nmtcourse.transformer_probes import (
     head_weights,
     last_logits,
@@ -138,3 +140,10 @@ class CachingOnlyTheSource(Transformer):
 )
 def test_only_a_step_that_computes_one_position_does_the_same_work_everywhere(kind, work):
     assert work_of_steps(made(kind), SRC[1:], TGT_IN[1:]) == work
+
+
+def test_the_lessons_interval_on_paper():
+    # The standard deviation is 2, so the standard error of four values is 1.
+    assert mean_with_interval([4, 4, 4, 8]) == pytest.approx((5, 5 - 1.96, 5 + 1.96))
+    with pytest.raises(InputError, match="at least 2"):
+        mean_with_interval([4])

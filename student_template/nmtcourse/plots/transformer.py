@@ -6,13 +6,16 @@ from statistics import mean, stdev
 import matplotlib.pyplot as plt
 from torch import Tensor
 
+from nmtcourse.errors import InputError
 from nmtcourse.plots.style import BLUE, GREY, SERIES, panels
 
 _STANDARD_ERRORS = 1.96  # In a 95% interval.
 
 
 def mean_with_interval(values: Sequence[float]) -> tuple[float, float, float]:
-    """(mean, low, high) of two or more values. The interval is a 95% one if there are many."""
+    """(mean, low, high). The interval is a 95% one if there are many values."""
+    if len(values) < 2:
+        raise InputError("An interval needs at least 2 sentences.")
     middle, margin = mean(values), _STANDARD_ERRORS * stdev(values) / len(values) ** 0.5
     return middle, middle - margin, middle + margin
 
