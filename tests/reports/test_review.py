@@ -51,7 +51,8 @@ def test_a_slip_stands_under_its_line_with_its_fix():
 
 def test_a_deduction_with_no_place_stands_at_its_function_and_blames_no_line():
     page = reviewed(ESTIMATE, replace(SLIP, places=(Place(7, 99),)), cells=CELLS)
-    assert [line_above(one)[0] for one in page.find_class("finding")] == [1, 3]
+    below = [one.getnext()[0].text[:10] for one in page.find_class("finding")]
+    assert below == ["def trim_a", "def greedy"]
     assert not page.find_class("marked")
 
 

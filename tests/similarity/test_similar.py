@@ -7,6 +7,7 @@ from extraction_support import notebook
 from marks_support import read_csv, save
 from nmtkit.cli import main
 from nmtkit.course import Course
+from nmtkit.results.result import Identity
 from nmtkit.staff.similarity.fingerprints import fingerprints
 from nmtkit.staff.similarity.output import what_is_usual
 from nmtkit.staff.similarity.ranking import ranked_pairs
@@ -105,7 +106,9 @@ def test_what_cannot_be_parsed_matches_nothing(code):
 
 
 def test_two_attempts_of_one_student_are_not_a_pair():
-    attempts = [Source(name, BEAMS[0], student_id="7") for name in ("first", "second")]
+    attempts = [
+        Source(name, BEAMS[0], owners=frozenset(["7", name])) for name in ("first", "second")
+    ]
     assert ranked_pairs(attempts, [], frozenset()) == []
 
 
@@ -133,6 +136,31 @@ def test_the_command_finds_classmates_the_reference_and_earlier_terms(tmp_path):
     assert all(side.xpath(".//*[@class='marked']") for side in page.xpath("//pre")[:8])
     assert not page.xpath("//main//script")
     assert {path: path.read_bytes() for path in records} == records
+
+
+def test_the_page_has_the_rosters_names_and_says_when_it_is_out_of_date(tmp_path):
+    def records(code):
+        return (result(n, code=code, identity=Identity(student_id=n)) for n in ("71", "72"))
+
+    def link():
+        return html.parse(out / "report.html").getroot().get_element_by_id("similar").text
+
+    out, roster = save(tmp_path / "out", *records(UNUSUAL)), tmp_path / "roster.csv"
+    roster.write_text("name,student_id,email\nFirst Sample,71,\nSecond Sample,72,\n")
+    assert main(["report", str(out), "--roster", str(roster)]) == 0
+    assert link() is None
+    assert main(["similar", str(out)]) == 0
+    page = html.parse(out / "similar.html")
+    assert page.xpath("//h3/a/text()")[:2] == ["First Sample (71)", "Second Sample (72)"]
+    assert page.xpath("//nav/a/@href") == ["report.html"]
+
+    for code, is_stale in ((UNUSUAL, False), (BEAMS[2], True)):
+        assert main(["report", str(save(out, *records(code)))]) == 0
+        assert bool(html.parse(out / "similar.html").xpath("//*[@id='stale']")) == is_stale
+        assert ("warning" in read_csv(out / "similar.csv")[0]) == is_stale
+        assert link() == "Similar code" + " (out of date)" * is_stale
+    assert main(["similar", str(out)]) == 0
+    assert link() == "Similar code"
 
 
 def test_records_without_code_get_a_message(tmp_path, capsys):

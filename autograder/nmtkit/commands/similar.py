@@ -25,17 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from nmtkit.authoring.handout.lesson import master_notebook
-    from nmtkit.files import write_atomically
+    from nmtkit.ledger.opening import open_ledger
     from nmtkit.ledger.places import assignment_of
     from nmtkit.results.text import counted, one_line
-    from nmtkit.staff.console import output_console
-    from nmtkit.staff.similarity import output, sources
+    from nmtkit.staff.console import output_console, print_course
+    from nmtkit.staff.similarity import output, sources, staleness
     from nmtkit.staff.similarity.ranking import ranked_pairs
     from nmtkit.staff.terminal import say
 
     out: Path = args.results
     assignment = assignment_of(out, args.course)
-    everyone = sources.class_sources(out)
+    with open_ledger({out: assignment}) as ledger:
+        facts = ledger.term.folders[0]
+        everyone = sources.class_sources(ledger.rows[facts])
+        compared = staleness.what_is_compared(ledger.rows[facts])
     students = [source for source in everyone if source.code]
     if not students:
         raise InputError(f"The records in {out} hold no code. Grade the class into it again.")
@@ -48,13 +51,14 @@ def run(args: argparse.Namespace) -> int:
     cells = master_notebook(assignment).cells
     ignored = sources.template_passages(cell.source for cell in cells if cell.cell_type == "code")
     pairs = ranked_pairs(students, others, ignored)
-    table, page = out / output.SIMILAR_TABLE, out / output.SIMILAR_PAGE
-    write_atomically(table, output.similar_csv(pairs))
-    write_atomically(
-        page, output.similar_page(out, assignment.settings.title, students, pairs, ignored)
-    )
+    table, page = staleness.SIMILAR_TABLE, staleness.SIMILAR_PAGE
+    with facts.folder.lock():
+        facts.folder.write(table, output.similar_csv(pairs))
+        facts.folder.write(page, output.similar_page(facts, compared, students, pairs, ignored))
+        staleness.link_from_report(facts)
 
     console = output_console()
+    print_course(console, assignment.course)
     say(console, f"Compared {counted(len(students), 'submission')}.")
     if without_code := len(everyone) - len(students):
         say(console, f"Left out, because their records hold no code: {without_code:,}.")
@@ -64,5 +68,5 @@ def run(args: argparse.Namespace) -> int:
         say(console, f"  {pair.similarity:.2f}  {names}{remark}")
     say(console, output.what_is_usual(pairs))
     say(console, "A high number is a reason to read both programs. It changes no mark.")
-    say(console, f"Table:        {table}\nSide by side: {page}")
+    say(console, f"Table:        {out / table}\nSide by side: {out / page}")
     return 0

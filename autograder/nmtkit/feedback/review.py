@@ -13,7 +13,7 @@ from nmtkit.results.text import showable
 class Remark(NamedTuple):
     number: int  # Of the deduction, from 1. A page links to it by this.
     deduction: Deduction
-    is_at_fault: bool = True  # False beside the `def` line, when no line of the fault is known.
+    is_at_fault: bool = True  # False above the `def` line, when no line of the fault is known.
     is_repeat: bool = False  # At a deduction's second or third place.
 
 
@@ -49,7 +49,7 @@ def review(result: Result, deductions: Sequence[Deduction]) -> Review:
     """
     cells = result.cells or (CodeCell(None, result.code),) * bool(result.code)
     functions = dict.fromkeys(check.function for check in result.checks)
-    definitions = {name: _definition(name, cells) for name in functions}
+    definitions = {name: _above_definition(name, cells) for name in functions}
     remarks: dict[Place | None, list[Remark]] = {}
     for number, deduction in enumerate(deductions, start=1):
         places = [place for place in deduction.places if line_at(place, result.cells) is not None]
@@ -89,13 +89,13 @@ def _passages(cell: CodeCell, remarks: dict[Place | None, list[Remark]]) -> Iter
         yield Passage(first, rest.split("\n"), [])
 
 
-def _definition(name: str, cells: Sequence[CodeCell]) -> Place | None:
-    """By its text, since the cell may not be valid Python. The last one counts."""
+def _above_definition(name: str, cells: Sequence[CodeCell]) -> Place | None:
+    """Of the last one; it may be line 0. Found as text, since the cell may not be valid Python."""
     pattern = re.compile(
         rf"^[ \t]*(?:def|class)[ \t]+{re.escape(name)}\b|^{re.escape(name)} *=", re.M
     )
     found = [
-        Place(cell.cell, cell.text.count("\n", 0, match.start()) + 1, cell.file)
+        Place(cell.cell, cell.text.count("\n", 0, match.start()), cell.file)
         for cell in cells
         for match in pattern.finditer(cell.text)
     ]

@@ -51,6 +51,15 @@ def differs_on_gradescope(row: Row) -> bool:
     return is_comparable and row.gradescope_total not in (None, row.total)
 
 
+def reasons(row: Row) -> dict[str, bool]:
+    """The reason, with True; then every further mistake and hold, for the report's filter."""
+    first = reason(row)
+    lines = () if row.score is None else row.result.rubric
+    more = [f"{one.function}: {one.title}" for one in lines if one.title not in first]
+    more += [hold.cause.label for hold in row.holds]
+    return {first: True} | dict.fromkeys(map(one_line, more), False)
+
+
 def reason(row: Row) -> str:
     """Why the automatic score is less than full marks."""
     result = row.result

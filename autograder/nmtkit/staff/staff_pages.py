@@ -14,7 +14,8 @@ from nmtkit.intake.cell_contents import PICTURE
 from nmtkit.ledger.rows import Row
 from nmtkit.results.result import Result
 from nmtkit.staff import remarks
-from nmtkit.staff.summary import ClassSummary
+from nmtkit.staff.similarity.staleness import similar_link
+from nmtkit.staff.summary import ClassSummary, Company
 from nmtkit.staff.term_links import term_link
 
 # Beyond this, the class report leaves pictures to the students' own pages, so that it still opens.
@@ -25,10 +26,11 @@ MOST_PICTURE_CHARACTERS = 20_000_000
 def environment(*packages: str) -> Environment:
     """The templates and filters of the staff's pages, and the templates of these packages too."""
     pages = new_environment(*packages, "nmtkit.staff")
-    pages.globals.update(term_link=term_link)
+    pages.globals.update(term_link=term_link, similar_link=similar_link)
     pages.filters.update(
         staff_link=lambda row: f"{quote(row.name, safe='')}/{STAFF_PAGE}",
         reason=remarks.reason,
+        reasons=remarks.reasons,
         remarks=lambda row: list(remarks.remarks(row)),
         needs_a_person=remarks.needs_a_person,
         action=lambda cause, facts: remarks.action(cause, remarks.place_of(facts)),
@@ -36,13 +38,14 @@ def environment(*packages: str) -> Environment:
     return pages
 
 
-def staff_page(row: Row, result: Result, questions: Sequence[Question]) -> str:
+def staff_page(row: Row, result: Result, questions: Sequence[Question], company: Company) -> str:
     """All that is known about one submission, with the checks that its student cannot see."""
     outputs = row.facts.folder.saved_outputs(row.hand_in) if row.hand_in else None
     template = environment().get_template("staff.html")
     return template.render(
         title=row.facts.assignment.settings.title,
         row=row,
+        company=company,
         result=replace(result, saved_outputs=outputs),
         total=total_of(row),
         questions=questions,

@@ -1,7 +1,7 @@
 """A class at a glance."""
 
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,10 +30,25 @@ class CommonMistake:
 
     line: Deduction  # Of the first submission that has it.
     made_by: list[Row] = field(default_factory=list)
+    points_lost: float = 0.0  # By all of them.
 
     @property
     def is_unnamed(self) -> bool:
         return not (self.line.mistake or self.line.decided_by)
+
+
+class Company(NamedTuple):
+    """The rows that belong with one."""
+
+    group: list[Row]  # The others who handed it in.
+    other_attempts: list[Row]  # Its student's, under other names.
+    attempts: int  # All of its student's hand-ins.
+
+    @property
+    def in_short(self) -> object:
+        """Changes when what a page shows of it does."""
+        rows = self.group + self.other_attempts
+        return [(row.name, row.who, row.counts) for row in rows], self.attempts
 
 
 class Bin(NamedTuple):
@@ -119,13 +134,32 @@ class ClassSummary:
 
     @cached_property
     def mistakes(self) -> list[CommonMistake]:
-        """The commonest first."""
+        """Those that cost the class most points first."""
         found: dict[tuple[str, str], CommonMistake] = {}
         for row in self._readable:
-            for key, line in {(one.mistake, one.group): one for one in row.result.rubric}.items():
-                if any(key):
-                    found.setdefault(key, CommonMistake(line)).made_by.append(row)
-        return sorted(found.values(), key=lambda mistake: -len(mistake.made_by))
+            for line in (one for one in row.result.rubric if one.mistake or one.group):
+                mistake = found.setdefault((line.mistake, line.group), CommonMistake(line))
+                mistake.points_lost += line.cost
+                mistake.made_by += [row] * (mistake.made_by[-1:] != [row])
+        return sorted(found.values(), key=lambda one: (-one.points_lost, -len(one.made_by)))
+
+    @cached_property
+    def company(self) -> dict[str, Company]:
+        """By each row's name."""
+        groups: dict[str, list[Row]] = defaultdict(list)
+        attempts: dict[str, list[Row]] = defaultdict(list)
+        for row in (row for row in self.rows if row.hand_in):
+            groups[row.entry.record].append(row)
+            attempts[row.counted_instead or row.name].append(row)
+        found = {}
+        for row in self.rows:
+            own = attempts[row.counted_instead or row.name]
+            found[row.name] = Company(
+                [other for other in groups[row.entry.record] if other is not row],
+                [other for other in own if other is not row],
+                sum(len(self.facts.hand_ins[one.entry.record]) for one in own),
+            )
+        return found
 
     @cached_property
     def held(self) -> dict[Cause, list[Row]]:

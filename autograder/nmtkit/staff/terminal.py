@@ -72,7 +72,7 @@ def print_overview(console: Console, summary: ClassSummary) -> None:
             f"all checks pass for {summary.full_marks:,} of {len(summary.scores):,}.",
         )
     if summary.mistakes:
-        say(console, "Commonest mistakes:")
+        say(console, "The mistakes that cost most points, and how many students made each:")
     for mistake in summary.mistakes[:MOST_MISTAKES]:
         line, unnamed = mistake.line, " (an unnamed fault)" if mistake.is_unnamed else ""
         say(console, f"{len(mistake.made_by):>5}  {line.function}: {line.title}{unnamed}")

@@ -23,7 +23,8 @@ from nmtkit.ledger.totals import Ledger
 from nmtkit.staff import spreadsheets, staff_pages
 from nmtkit.staff.exports import Export, write_exports
 from nmtkit.staff.remarks import needs_a_person, remarks
-from nmtkit.staff.summary import ClassSummary
+from nmtkit.staff.similarity.staleness import mark_if_stale
+from nmtkit.staff.summary import ClassSummary, Company
 
 RESULTS = "results.json"
 _PAGES = (FEEDBACK_PAGE, STAFF_PAGE, RESULTS)
@@ -66,7 +67,7 @@ def withdraw_totals(out: Path, assignment: Assignment) -> None:
 def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     """The tables come first, so that a run that is stopped here leaves no old total in them."""
     folder, before, summary = facts.folder, facts.memory.shown, ClassSummary(facts, rows)
-    shown = dict(zip((row.name for row in rows), _shown(facts, rows, now), strict=True))
+    shown = dict(zip((row.name for row in rows), _shown(summary, now), strict=True))
     folder.write(files.GRADES, spreadsheets.grades_csv(facts, rows))
     for name in files.FOR_AN_LMS if shown != before else ():
         (folder.path / name).unlink(missing_ok=True)
@@ -76,10 +77,11 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     for row in rows:
         has_pages = all((folder.path / row.name / name).exists() for name in _PAGES)
         if shown[row.name] != before.get(row.name) or not has_pages:
-            _write_students_files(row, questions, now)
+            _write_students_files(row, summary.company[row.name], questions, now)
     exports = write_exports(facts, rows, now)
     if shown != before or not (folder.path / files.REPORT).exists():
         _remove_former_rows(facts, rows)
+        mark_if_stale(facts, rows)
         with (
             replacing(folder.path / files.REPORT) as scratch,
             scratch.open("w", encoding="utf-8") as page,
@@ -92,14 +94,14 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     )
 
 
-def _shown(facts: Facts, rows: Sequence[Row], now: datetime) -> Iterator[Shown]:
+def _shown(summary: ClassSummary, now: datetime) -> Iterator[Shown]:
     """A row's pages are written again only when something that they are made from has changed."""
-    settings = facts.assignment.course.settings
+    facts, settings = summary.facts, summary.assignment.course.settings
     common = fingerprint(
         *(__version__, facts.assignment.settings, settings.late, settings.timezone),
         *(settings.visibility, read_questions(facts.assignment), facts.marker.passed_over),
     )
-    for row in rows:
+    for row in summary.rows:
         adjustments = [one.row.cells for one in row.adjustments]
         answers = [(one.points, one.marks) for one in row.answers]
         pages = fingerprint(
@@ -112,15 +114,21 @@ def _shown(facts: Facts, rows: Sequence[Row], now: datetime) -> Iterator[Shown]:
                 [*remarks(row)],
                 row.facts.max_total,
             ),
-            *(is_past_due(row, now), shows_missed_lines(row, now)),
+            *(
+                is_past_due(row, now),
+                shows_missed_lines(row, now),
+                summary.company[row.name].in_short,
+            ),
         )
         yield Shown(row.hand_in.key if row.hand_in else "", row.total, pages)
 
 
-def _write_students_files(row: Row, questions: list[Question], now: datetime) -> None:
+def _write_students_files(
+    row: Row, company: Company, questions: list[Question], now: datetime
+) -> None:
     write, result = row.facts.folder.write, row.whole_result()
     write(f"{row.name}/{FEEDBACK_PAGE}", feedback_page(row, result, now))
-    write(f"{row.name}/{STAFF_PAGE}", staff_pages.staff_page(row, result, questions))
+    write(f"{row.name}/{STAFF_PAGE}", staff_pages.staff_page(row, result, questions, company))
     write(f"{row.name}/{RESULTS}", json.dumps(students_results(row, result), indent=1))
 
 

@@ -19,10 +19,10 @@ for (const call of document.querySelectorAll(".call pre, pre.call")) {
   call.after(button);
 }
 
-// What is folded is printed too.
+// What is folded is printed too, unless the page says otherwise.
 let folded = [];
 addEventListener("beforeprint", () => {
-  folded = document.querySelectorAll("details:not([open])");
+  folded = document.querySelectorAll("details:not([open], [data-print-as-shown] *)");
   for (const details of folded) details.open = true;
 });
 addEventListener("afterprint", () => {

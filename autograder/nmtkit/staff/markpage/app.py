@@ -10,15 +10,17 @@ from werkzeug import Response
 
 from nmtcourse.errors import InputError
 from nmtkit.course.questions import Question
+from nmtkit.ledger.agreement import overrules
 from nmtkit.ledger.marker_files import LONGEST_COMMENT
 from nmtkit.ledger.unused import unused_facts
 from nmtkit.ledger.written import sum_of_lines
+from nmtkit.staff.markpage.comments import reusable_comments
 from nmtkit.staff.markpage.marker import DecisionForm, Marker, MarkForm
 from nmtkit.staff.markpage.worklist import Item
 from nmtkit.staff.staff_pages import environment
 from nmtkit.staff.views import update_views
 
-RUBRIC_KEYS = "123456789abdefghijklmoqrstvwxyz"  # The page uses 0, c, n, p and u for other things.
+RUBRIC_KEYS = "123456789abdefghijklmoqrsvwxyz"  # The page uses 0, c, n, p, t and u otherwise.
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",  # The address holds the token.
@@ -49,6 +51,7 @@ def create_app(marker: Marker, token: str) -> Flask:
     for kind in (InputError, OSError, msgspec.MsgspecError):
         app.register_error_handler(kind, _refusal)
 
+    environment("nmtkit.staff.markpage").tests["overruling"] = overrules
     views = _Views(marker)
     app.get("/")(views.overview)
     app.post("/update")(views.update)
@@ -104,7 +107,8 @@ class _Views:
             text=item.hand_in.whole_result().answers.get(question.id, ""),
             codes=codes,
             place=codes.index(code),
-            comments=self.marker.comments(question),
+            saved=self.marker.facts.folder.saved_outputs(item.hand_in),
+            comments=reusable_comments(self.marker, question),
             keys=RUBRIC_KEYS,
             sum_of_lines=sum_of_lines,
             longest_comment=LONGEST_COMMENT,
@@ -139,15 +143,14 @@ class _Views:
         return item
 
     def _about(self, item: Item) -> dict[str, Any]:
-        marker = self.marker
+        marker, marks = self.marker, self.marker.marks_for(item)
         return {
             "question": item.answer.question,
             "item": item,
             "status": marker.status(item),
             "progress": marker.progress(item.answer.question),
-            "mine": next(
-                (one for one in marker.marks_for(item) if one.marker == marker.name), None
-            ),
+            "all_marks": marks,
+            "mine": next((one for one in marks if one.marker == marker.name), None),
         }
 
     def _page(self, template: str, **values: Any) -> str:

@@ -24,7 +24,6 @@ from nmtkit.ledger.written import Answer, Mark, sum_of_lines
 from nmtkit.results.text import points
 from nmtkit.staff.markpage.worklist import Item, Share, Worklist
 
-MOST_COMMENTS = 50
 _STALE = "This was changed after the page was opened, perhaps in another tab. Reload the page."
 
 
@@ -79,6 +78,9 @@ class Marker:
     def marks_for(self, item: Item) -> list[Mark]:
         return self.facts.marks.of(item.hand_in.name, item.answer.question, item.answer.work)
 
+    def decisions_for(self, group: str) -> list[Decision]:
+        return [one for one in self.facts.prices.decisions if one.group == group]
+
     def group_status(self, name: str) -> Agreement[Decision]:
         group = self.worklist.groups[name]
         found = (
@@ -100,13 +102,6 @@ class Marker:
                 c for c, one in to_do.items() if any(m.carry_over for m in one.marks.entries)
             ],
         )
-
-    def comments(self, question: Question) -> list[str]:
-        """Every marker's, a line each. This marker's come first, so that their keys stay put."""
-        files = sorted(self.facts.marker_files.values(), key=lambda file: file.marker != self.name)
-        marks = (m for file in files for key, m in file.marks.items() if key[1] == question.id)
-        lines = (line.strip() for mark in marks for line in mark.row["comment"].splitlines())
-        return list(filter(None, dict.fromkeys(lines)))[:MOST_COMMENTS]
 
     def mark_version(self, item: Item) -> str:
         """Changes with the answer, the rubric and this marker's own row."""
@@ -137,7 +132,7 @@ class Marker:
             now = self.worklist.answers.get(question.id, {}).get(item.code)
             if not now or form.version != self.mark_version(now):
                 raise InputError(_STALE)
-            file.set_row(cells | self._overruling(self.marks_for(item), form.overrule))
+            file.set_row(cells | self._overruling(self.marks_for(item), given, form.overrule))
             if row := file.marks.get(key):  # Even if it reads as before, it is for today's rubric.
                 self.facts.memory.marks.pop(row.key, None)
 
@@ -150,8 +145,9 @@ class Marker:
         with self.own_file() as file:
             if group not in self.worklist.groups or form.version != self.decision_version(group):
                 raise InputError(_STALE)
-            others = [one for one in self.facts.prices.decisions if one.group == group]
-            file.set_row(cells | self._overruling(others, form.overrule))
+            file.set_row(
+                cells | self._overruling(self.decisions_for(group), form.cost, form.overrule)
+            )
             if decision := file.decisions.get(group):
                 self.facts.memory.prices[decision.key] = most
         self._read_all()
@@ -202,9 +198,17 @@ class Marker:
             row[name] if row else "" for name in ("points", "rubric", "comment", "name", "cost")
         ]
 
-    def _overruling(self, entries: Sequence[Mark | Decision], overrule: bool) -> dict[str, str]:
-        others = {entry.marker: entry.points for entry in entries if entry.marker != self.name}
-        return {"overrules": overrules_cell(others)} if overrule else {}
+    def _overruling(
+        self, entries: Sequence[Mark | Decision], given: float | None, overrule: bool
+    ) -> dict[str, str]:
+        """An overrule goes with its mark. A mark that agrees stands, so that its comment does."""
+        others = {
+            entry.marker: entry.points
+            for entry in entries
+            if entry.marker != self.name and entry.points is not None and given is not None
+            if isinstance(entry, Decision) or entry.points != given
+        }
+        return {"overrules": overrules_cell(others)} if overrule or given is None else {}
 
     def _stamp_of_work(self) -> object:
         """A folder's own date changes whenever a record in it is saved."""

@@ -5,4 +5,5 @@ fingerprints   code as a set of short passages, without its names and layout
 ranking        how alike two programs are, measured against the class
 shading        the lines that both programs have
 output         similar.csv and similar.html
+staleness      whether those are out of date, and the report's link
 """

@@ -4,17 +4,16 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from nmtkit.feedback.pages import STAFF_PAGE
+from nmtkit.ledger.facts import Facts
 from nmtkit.results.tables import write_table
 from nmtkit.staff.similarity.ranking import Pair
 from nmtkit.staff.similarity.shading import shared_lines
 from nmtkit.staff.similarity.sources import Mistake, Source
 from nmtkit.staff.staff_pages import environment
 
-SIMILAR_TABLE, SIMILAR_PAGE = "similar.csv", "similar.html"
 MOST_SHOWN = 100
 FEWEST_FOR_USUAL = 10
 HIGH = 0.7
@@ -34,10 +33,12 @@ def similar_csv(pairs: Sequence[Pair]) -> str:
             *(pair.a.name, pair.b.name, f"{pair.similarity:.3f}", pair.b.origin),
             " ".join(mistake.title for mistake in shared_mistakes(pair)),
             BY_CHANCE if pair.may_be_chance else "",
+            *(pair.a.who, pair.b.who),
         )
         for pair in pairs
     )
-    return write_table([("a", "b", "similarity", "b_is_from", "shared_mistakes", "remark"), *rows])
+    columns = ("a", "b", "similarity", "b_is_from", "shared_mistakes", "remark", "a_who", "b_who")
+    return write_table([columns, *rows])
 
 
 def shared_mistakes(pair: Pair) -> list[Mistake]:
@@ -64,8 +65,8 @@ def what_is_usual(pairs: Sequence[Pair]) -> str:
 
 
 def similar_page(
-    out: Path,
-    title: str,
+    facts: Facts,
+    compared: str,
     students: Sequence[Source],
     pairs: Sequence[Pair],
     ignored: frozenset[int],
@@ -81,12 +82,13 @@ def similar_page(
     ]
     template = environment("nmtkit.staff.similarity").get_template("similar.html")
     return template.render(
-        title=title,
+        title=facts.assignment.settings.title,
+        compared=compared,
         shown=shown,
         usual=what_is_usual(pairs),
         by_chance=BY_CHANCE,
         class_size=len(students),
-        has_page=lambda source: (out / source.name / STAFF_PAGE).is_file(),
+        has_page=lambda source: (facts.folder.path / source.name / STAFF_PAGE).is_file(),
     )
 
 

@@ -40,11 +40,14 @@ def ranked_pairs(
     sources = [*students, *others]
     index = _Index(sources, ignored)
     is_kit = np.array([bool(one.origin) and one.name == REFERENCE for one in sources])
-    ids = np.array([source.student_id for source in sources])
+    handed_in: dict[str, list[int]] = {}
+    for number, student in enumerate(students):
+        for owner in student.owners:
+            handed_in.setdefault(owner, []).append(number)
     pairs: dict[frozenset[int], Pair] = {}
     for a, student in enumerate(students):
         similarity, shared, suspicion = index.compared_with_all(a)
-        suspicion[(ids == student.student_id) if student.student_id else a] = 0
+        suspicion[[a, *(own for owner in student.owners for own in handed_in[owner])]] = 0
         for b in _closest(suspicion, is_kit):
             alike, weight, rank = (round(float(of[b]), 3) for of in (similarity, shared, suspicion))
             pair = Pair(student, sources[b], alike, weight, rank, index.sizes[a])

@@ -9,9 +9,9 @@ from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.feedback.review import line_at
 from nmtkit.intake import find_submissions, read_work
-from nmtkit.ledger.folder import GRADES, ResultsFolder
+from nmtkit.ledger.folder import ResultsFolder
+from nmtkit.ledger.rows import Row
 from nmtkit.results.result import Result, Verdict
-from nmtkit.results.tables import read_table
 from nmtkit.staff.similarity.fingerprints import fingerprints
 
 REFERENCE = "reference"
@@ -27,33 +27,31 @@ class Source(NamedTuple):
     name: str
     code: str
     origin: str = ""  # The kit's file or the earlier term's folder; empty for a classmate.
-    student_id: str = ""  # If one is known. A student's own attempts are not compared.
-    student_name: str = ""
+    owners: frozenset[str] = frozenset()  # Their ids. A student's own attempts are not compared.
+    who: str = ""  # Their names, from the roster if there is one.
     mistakes: tuple[Mistake, ...] = ()
 
     @property
     def label(self) -> str:
         """A platform's name for a submission may be only a number."""
-        is_known = self.student_name not in ("", self.name)
-        return f"{self.student_name} ({self.name})" if is_known else self.name
+        if not self.who or self.who == self.name:
+            return self.name
+        return self.who if self.name in self.who else f"{self.who}, as {self.name}"
 
 
-def class_sources(out: Path) -> list[Source]:
-    rows = read_table(out / GRADES, ["submission"]).rows if (out / GRADES).is_file() else []
-    ids = {
-        row["submission"]: row["student_id"] or row["email"] or row["platform_id"] for row in rows
-    }
-    return [
-        Source(
-            result.submission,
-            result.code,
-            "",
-            ids.get(result.submission, ""),
-            result.identity.student,
-            tuple(_mistakes(result)),
-        )
-        for result in ResultsFolder(out).results()
-    ]
+def class_sources(rows: Iterable[Row]) -> list[Source]:
+    """One for each submission, also if a group handed it in. None for those who have left."""
+    members: dict[str, list[Row]] = {}
+    for row in rows:
+        if row.hand_in and row.counts != "left":
+            members.setdefault(row.hand_in.name, []).append(row)
+    sources = []
+    for name, group in members.items():
+        known = [row.identity for row in group]
+        ids = frozenset(filter(None, (k.student_id or k.email or k.platform_id for k in known)))
+        result, who = group[0].whole_result(), " + ".join(row.who for row in group)
+        sources.append(Source(name, result.code, "", ids, who, tuple(_mistakes(result))))
+    return sources
 
 
 def _mistakes(result: Result) -> Iterator[Mistake]:

@@ -14,14 +14,19 @@ const plain = (text) =>
 const searchable = [...body.rows].map((row) => ({
   row,
   name: plain(row.dataset.who),
-  reason: plain([...row.querySelectorAll(".status, .reason")].map((cell) => cell.textContent).join(" ")),
+  status: plain(row.querySelector(".status").textContent),
+  // A row has every mistake and hold. It shows the later ones only when they are asked for.
+  reasons: [...row.querySelectorAll(".reason > div")].map((line) => ({ line, text: plain(line.textContent), isLater: line.hidden })),
 }));
 
 function filter() {
-  const [names, reasons] = [nameBox, reasonBox].map((box) => plain(box.value.replaceAll(",", " ")).split(/\s+/));
+  const [names, words] = [nameBox, reasonBox].map((box) => plain(box.value.replaceAll(",", " ")).split(/\s+/));
   let shown = 0;
-  for (const { row, name, reason } of searchable) {
-    row.hidden = !(names.every((word) => name.includes(word)) && reasons.every((word) => reason.includes(word)));
+  for (const { row, name, status, reasons } of searchable) {
+    const wanted = words.filter((word) => !status.includes(word));
+    const found = reasons.filter(({ text }) => wanted.length && wanted.every((word) => text.includes(word)));
+    for (const reason of reasons) reason.line.hidden = reason.isLater && !found.includes(reason);
+    row.hidden = !(names.every((word) => name.includes(word)) && (found.length || !wanted.length));
     shown += !row.hidden;
   }
   document.querySelector("#shown").textContent = shown < searchable.length ? `${shown} of ${searchable.length}` : "";
@@ -43,28 +48,36 @@ function sortBy(column, rising) {
   order = [column, rising];
 }
 
-// The browser keeps this with the page's place in its history, so Back brings the same view.
-function remember() {
-  history.replaceState({ order, name: nameBox.value, reason: reasonBox.value }, "");
-}
-
 for (const heading of headings) {
-  heading.addEventListener("click", () => {
-    sortBy(heading.cellIndex, heading.getAttribute("aria-sort") !== "ascending");
-    remember();
-  });
+  heading.addEventListener("click", () => sortBy(heading.cellIndex, heading.getAttribute("aria-sort") !== "ascending"));
 }
-for (const box of [nameBox, reasonBox]) {
-  box.addEventListener("input", () => {
-    filter();
-    remember();
-  });
-}
-addEventListener("hashchange", remember);
+for (const box of [nameBox, reasonBox]) box.addEventListener("input", filter);
 
-if (history.state) {
-  nameBox.value = history.state.name;
-  reasonBox.value = history.state.reason;
-  if (headings[history.state.order?.[0]]) sortBy(...history.state.order);
+// The tab keeps the view, so that Back and a student's link to this page both bring it again.
+const folds = [...document.querySelectorAll("details[id]")];
+
+function remember() {
+  const open = Object.fromEntries(folds.map((fold) => [fold.id, fold.open]));
+  const view = { order, name: nameBox.value, reason: reasonBox.value, open, top: scrollY };
+  sessionStorage.setItem(location.pathname, JSON.stringify(view));
+}
+
+function restore(view) {
+  const isNewVisit = performance.getEntriesByType("navigation")[0].type === "navigate";
+  if (!view || (location.hash && isNewVisit)) return;
+  nameBox.value = view.name;
+  reasonBox.value = view.reason;
+  if (headings[view.order?.[0]]) sortBy(...view.order);
   filter();
+  for (const fold of folds) fold.open = view.open[fold.id] ?? fold.open;
+  history.scrollRestoration = "manual";
+  scrollTo(0, view.top);
+  addEventListener("load", () => requestAnimationFrame(() => scrollTo(0, view.top)));
+}
+
+try {
+  restore(JSON.parse(sessionStorage.getItem(location.pathname)));
+  addEventListener("pagehide", remember);
+} catch {
+  // The browser keeps nothing for this page.
 }

@@ -12,7 +12,13 @@ function values() {
 function show(mark) {
   for (const box of lines) box.checked = mark.lines.includes(Number(box.value));
   points.value = mark.points ?? "";
-  comment.value = mark.comment;
+  // A mark that is taken over adds its comment to this marker's own.
+  const said = [...commentLines(comment.value), ...commentLines(mark.comment ?? "")];
+  comment.value = [...new Set(said)].join("\n");
+}
+
+function commentLines(text) {
+  return text.split("\n").map((line) => line.trim()).filter(Boolean);
 }
 
 function onClick(selector, change) {
@@ -25,10 +31,13 @@ function onClick(selector, change) {
 }
 
 onClick("[name=line]", () => (points.value = ""));
-onClick("#zero", () => show({ lines: [], points: 0, comment: comment.value }));
-onClick("#clear", () => show({ lines: [], points: null, comment: "" }));
+onClick("#zero", () => show({ lines: [], points: 0 }));
+onClick("#clear", () => {
+  comment.value = "";
+  show({ lines: [], points: null });
+});
 onClick(".reuse", ({ value }) => {
-  const written = comment.value.split("\n").filter((line) => line.trim());
-  const others = written.filter((line) => line.trim() !== value);
+  const written = commentLines(comment.value);
+  const others = written.filter((line) => line !== value);
   comment.value = (others.length < written.length ? others : [...written, value]).join("\n");
 });

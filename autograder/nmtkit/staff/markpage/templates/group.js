@@ -16,8 +16,5 @@ form.querySelector("#clear").addEventListener("click", () => {
   save();
 });
 
-// Start at the function that has the fault, not at its helpers.
-const code = document.querySelector("#code");
-const header = new RegExp(`^(def|class) ${code.dataset.function}\\b`);
-const start = [...code.querySelectorAll("span")].findLast((line) => header.test(line.textContent));
-if (start) scrollTo(0, start.getBoundingClientRect().top - 120);
+// Start at the fault, not at the helpers above it.
+document.querySelector("#finding-1").scrollIntoView();

@@ -39,7 +39,9 @@ async function send(fields) {
   failed = !response?.ok;
   if (failed) return tell(`Not saved. ${response?.status === 400 ? text : "Start nmtkit mark again, and open its new address."}`, "bad");
   document.querySelector("#status").innerHTML = text;
-  if (!pending) tell("Saved", "good");
+  if (pending) return;
+  if (document.querySelector("#overruled")) tell("Saved, but it does not count: you are overruled.", "warn");
+  else tell("Saved", "good");
 }
 
 function numberIn(box) {
@@ -60,6 +62,7 @@ document.addEventListener("click", async (event) => {
     show(JSON.parse(taken.dataset.take));
     save({ overrule: true });
   }
+  if (event.target.closest("[data-insist]")) save({ overrule: true });
   // A link waits for the saves, and goes nowhere while a change is not saved.
   const link = event.target.closest("nav a");
   if (link && !(event.ctrlKey || event.metaKey)) {
@@ -80,6 +83,15 @@ addEventListener("beforeunload", (event) => {
   if (pending || failed) event.preventDefault();
 });
 
+// A wide table or a long line takes the arrow keys, to scroll sideways.
+function wideAround(element) {
+  for (; element && element !== document.body; element = element.parentElement) {
+    if (element.scrollWidth > element.clientWidth && getComputedStyle(element).overflowX === "auto") return element;
+  }
+}
+
+document.addEventListener("pointerdown", (event) => wideAround(event.target)?.setAttribute("tabindex", 0));
+
 document.addEventListener("keydown", (event) => {
   if (leaving) return;
   const target = event.target;
@@ -90,7 +102,8 @@ document.addEventListener("keydown", (event) => {
     return (document.querySelector("#next") ?? { click: save }).click();
   }
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  if (event.key === "Enter" && target.matches("a, button:focus-visible")) return;
+  if (event.key === "Enter" && target.matches("a, :is(button, summary):focus-visible")) return;
+  if (event.key.startsWith("Arrow") && wideAround(target)) return;
   // By the key's place, so that the digits work on every keyboard layout.
   const digit = /^Digit(\d)$/.exec(event.code)?.[1];
   const key = digit ? (event.shiftKey ? `Shift+${digit}` : digit) : event.key;
