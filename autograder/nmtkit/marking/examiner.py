@@ -9,6 +9,7 @@ from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.outcomes import CheckOutcome, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
+from nmtkit.course.catalogue import Mistake
 from nmtkit.marking import wording
 from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import KnownMistakes, in_time
@@ -99,10 +100,26 @@ class Examiner:
             for mark in earlier
             if mark.trial.failed or mark.trial.replaced or (mark.deductions and start is last)
         ]
-        mark = FunctionMarking(self._trials, wrong).mark(start)
+        mark = FunctionMarking(self._trials, wrong, self._slips_of_form(earlier)).mark(start)
         if self._assignment.prices_mistakes:
             return mark
         return as_sum_of_checks(self._trials, last, mark)
+
+    def _slips_of_form(self, marks: list[Mark]) -> list[Mistake]:
+        """Of helpers with another fault too. One that has only the slip is tried as it is."""
+        named = {
+            (d.function, d.mistake)
+            for mark in marks
+            if mark.deductions[1:]
+            for d in mark.deductions
+        }
+        functions = sorted({function for function, id in named if id})
+        variants = (v for function in functions for v in self._trials.known.variants(function))
+        return [
+            v.mistake
+            for v in variants
+            if not v.edits and (v.mistake.function, v.mistake.id) in named
+        ]
 
     def _with_shared_mends(self, last: Trial, earlier: list[Mark]) -> Trial:
         """A missing import, or a slip in a helper that two functions share, is charged once."""

@@ -3,12 +3,14 @@
 After each mend, marking goes on with the mended code. No mend costs more than leaving it.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
 from nmtcourse.errors import InputError
 from nmtkit.checks.outcomes import CheckOutcome
+from nmtkit.course.catalogue import Mistake
 from nmtkit.marking.costs import Costs, costs_of
 from nmtkit.marking.faults import Findings, find_faults
 from nmtkit.marking.handin import Handin, Mend
@@ -51,10 +53,11 @@ class FunctionMarking:
 
     trials: Trials
     wrong_helpers: list[str]  # The earlier graded functions that fail a check.
+    helpers_slips: Sequence[Mistake] = ()  # See `Trials.fairest`.
 
     def mark(self, last: Trial) -> Mark:
         """`last` is the function as Run All leaves it."""
-        own = self.trials.fairest(last, self.wrong_helpers)
+        own = self.trials.fairest(last, self.wrong_helpers, self.helpers_slips)
         mended, slips = own, list[Deduction]()
         before_a_guess = None
         while len(slips) < _MOST_SLIPS and (found := self._without_a_slip(mended[0], slips)):
@@ -92,7 +95,7 @@ class FunctionMarking:
     def _run(self, function: str, handin: Handin, mend: Mend) -> list[Trial] | None:
         with suppress(InputError):  # The mended file is past a limit.
             last = self.trials.run(function, handin.mended(mend))
-            return self.trials.fairest(last, self.wrong_helpers)
+            return self.trials.fairest(last, self.wrong_helpers, self.helpers_slips)
         return None
 
     def _mark(

@@ -7,7 +7,7 @@ student's, the failure is explained. One mistake at a time is added while that e
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import chain, combinations, islice, product
 from typing import Protocol
 
 from nmtkit.course.catalogue import Edits, Mistake
@@ -18,6 +18,7 @@ from nmtkit.marking.symptoms import (
     differing,
     is_about_behaviour,
     is_telling,
+    likeness,
 )
 
 # These bound the work by counts and not by time, so that a result never depends on the machine.
@@ -25,6 +26,7 @@ _MOST_SETS_EXTENDED = 6
 _MOST_MISTAKES = 5
 _CHECKS_TRIED_FIRST = 3
 _MOST_PAIRS = 150
+_CLOSEST_SUSPECTS = 8
 _CASES_THAT_OTHERS_MAY_HIDE = 30
 # When other, unknown faults hide part of a mistake, this much evidence still names it.
 _CLOSE_FIT = 0.75
@@ -94,7 +96,7 @@ def explain(
     experiments: Experiments,
     may_stack: bool = True,
 ) -> Explanation:
-    """Unless `may_stack`, at most one of the mistakes changes values."""
+    """Unless `may_stack`, no two of the mistakes change the values of one check."""
     return _Search(checks, catalogue, experiments, may_stack).best_explanation()
 
 
@@ -116,15 +118,53 @@ class _Search:
     def best_explanation(self) -> Explanation:
         self._explore()
         best = self._best_shown()
+        pair = self._exact_pair(best) if len(best) > 2 or self._tried[best] else None
+        if pair:
+            self._tried[pair] = set()
+            best = self._best_shown()
         equals = [one for one in self._tried if self._rank(one) == self._rank(best)]
         matches = [self._match(variant, best, equals) for variant in best]
         unexplained = self._unexplained(best)
         # Two mistakes can spoil a case together that neither spoils alone. That looks like a third.
         parts = [*combinations(best, len(best) - 1)] if len(best) > 2 else []
-        parts += [best] if unexplained and len(best) > 1 else []
+        parts += [best] if best == pair or (unexplained and len(best) > 1) else []
         if exact := next(filter(self._fits_exactly, parts), None):
             return Explanation(self._covering_all_failures(exact, matches), set())
         return Explanation(matches, unexplained)
+
+    def _exact_pair(self, best: Variants) -> Variants | None:
+        """Mistakes that fit by chance can lead the search away from two that explain it all."""
+        others = [v for v in self._catalogue if v.edits and v.could_cause(self._failed)]
+        closest = self._by_likeness((), others)[:_CLOSEST_SUSPECTS]
+        suspects = [variant for variant in dict.fromkeys([*best, *closest[:1]]) if variant.edits]
+        plausible = filter(self._fit_apart, product(suspects, others))
+        pairs = chain(product(suspects, [*suspects, *closest]), plausible)
+        for pair in (self._in_order([*two]) for two in pairs if two[0].mistake != two[1].mistake):
+            checks = (c for c in self._checks if any(c in variant.symptoms for variant in pair))
+            is_ruled_out = not self._may_combine(pair) or any(
+                self._mismatches_in(pair, c) for c in checks
+            )
+            if not is_ruled_out and self._fits_exactly(pair):
+                return pair
+        return None
+
+    def _fit_apart(self, pair: Variants) -> bool:
+        """In most of the checks that at most one of the two fails. That needs no program to run."""
+        failed = self._checks_of(self._failed)
+        causes = {c: tuple(v for v in pair if c in v.symptoms) for c in self._checks}
+        apart = [c for c in self._checks if len(causes[c]) < 2 and (causes[c] or c in failed)]
+        unfit = sum(bool(self._mismatches_in(causes[check], check)) for check in apart)
+        return unfit <= max(1, (1 - _CLOSE_FIT) * len(apart))
+
+    def _may_combine(self, variants: Variants) -> bool:
+        spoiled = [check for v in variants if v.changes_values for check in v.symptoms]
+        return self._may_stack or len(spoiled) == len(set(spoiled))
+
+    def _by_likeness(self, variants: Variants, others: list[Variant]) -> list[Variant]:
+        """Most like the student in the first open check first. Two mistakes keep much of one."""
+        check = self._checks_of(self._tried[variants])[0]
+        observed = self._experiments.observed(variants, check)
+        return sorted(others, key=lambda v: -likeness(observed, v.symptoms.get(check, {})))
 
     def _fits_exactly(self, variants: Variants) -> bool:
         measured, observed = self._experiments.measured(variants), self._experiments.observed
@@ -179,8 +219,11 @@ class _Search:
         involved.sort(
             key=lambda o: (len(o.cases & left) < _CLOSE_FIT * len(o.cases), -len(o.symptoms))
         )
-        pairs = (pair for pair in combinations(involved, 2) if pair[0].mistake != pair[1].mistake)
-        self._try_adding(variants, islice(pairs, _MOST_PAIRS), checks_tried=1)
+        closest = self._by_likeness(variants, involved)[:1]  # There are too many pairs to try all.
+        for pairs in (product(closest, involved), islice(combinations(involved, 2), _MOST_PAIRS)):
+            if all(self._tried.values()):
+                unlike = (pair for pair in pairs if pair[0].mistake != pair[1].mistake)
+                self._try_adding(variants, unlike, checks_tried=1)
 
     def _try_adding(
         self,
@@ -192,7 +235,7 @@ class _Search:
         open_checks = self._checks_of(left)
         for added in additions:
             more = self._in_order([*variants, *added])
-            if not self._may_stack and sum(variant.changes_values for variant in more) > 1:
+            if not self._may_combine(more):
                 continue
             touched = [c for c in open_checks if any(c in other.symptoms for other in added)]
             # Those that the mistakes so far leave alone come first: they need no program to run.

@@ -1,6 +1,7 @@
 """How a program fails the checks, in a form in which two programs can be compared."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from nmtcourse.checking.values import Array, Items, Pairs, Value, difference
@@ -42,6 +43,20 @@ def differing(observed: CheckSymptoms, predicted: CheckSymptoms) -> set[str]:
     both = observed.keys() & predicted.keys()
     unequal = {name for name in both if difference(observed[name], predicted[name])}
     return unequal | (observed.keys() ^ predicted.keys())
+
+
+def likeness(observed: CheckSymptoms, predicted: CheckSymptoms) -> float:
+    """From 0 to 1: the share of the numbers in each case that both have, in whatever form."""
+    first, second = (
+        Counter(
+            (case, round(leaf, 3))
+            for case, evidence in found.items()
+            for leaf in leaves(evidence)
+            if isinstance(leaf, int | float)
+        )
+        for found in (observed, predicted)
+    )
+    return (first & second).total() / ((first | second).total() or 1)
 
 
 def is_telling(evidence: Value) -> bool:

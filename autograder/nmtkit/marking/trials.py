@@ -16,6 +16,7 @@ from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.runs import Run
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
+from nmtkit.course.catalogue import Mistake
 from nmtkit.marking.bench import MOST_STEPS, Bench
 from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import KnownMistakes, in_time, undoing
@@ -109,11 +110,16 @@ class Trials:
     def points_of(self, outcomes: Sequence[CheckOutcome]) -> float:
         return round(sum(self.points[outcome.check.id] for outcome in outcomes), 2)
 
-    def fairest(self, last: Trial, wrong_helpers: list[str]) -> list[Trial]:
-        """Its best reading, with right helpers and with its own. The best comes first."""
-        found = self._with_either_helpers(last, wrong_helpers)
+    def fairest(
+        self, last: Trial, wrong_helpers: list[str], slips: Sequence[Mistake] = ()
+    ) -> list[Trial]:
+        """Its best reading, with right helpers and with its own. The best comes first.
+
+        slips: those of form that its helpers make. It may suit one, and pays for no other fault.
+        """
+        found = self._with_either_helpers(last, wrong_helpers, slips)
         own = self.best_reading(last) if found[0].failed else last
-        return found if own is last else self._with_either_helpers(own, wrong_helpers)
+        return found if own is last else self._with_either_helpers(own, wrong_helpers, slips)
 
     def best_reading(self, last: Trial) -> Trial:
         def run(reading: Reading) -> Trial:
@@ -124,15 +130,21 @@ class Trials:
             last.function, last, run, lambda trial: self.points_of(trial.failed)
         )
 
-    def _with_either_helpers(self, own: Trial, wrong: list[str]) -> list[Trial]:
+    def _with_either_helpers(
+        self, own: Trial, wrong: list[str], slips: Sequence[Mistake]
+    ) -> list[Trial]:
         """All of them replaced; then each alone, since a caller may suit one of its own."""
         function, program = own.function, own.program
         is_there = function not in (*program.stubs, *program.missing)
         used = [name for name in wrong if name in program.uses[function] and is_there]
         found: list[Trial] = []
-        for names in [used] * (len(used) > 1) + [[name] for name in used]:
+        choices = [(names, self.known.reference) for names in [used] * (len(used) > 1)]
+        choices += [([name], self.known.reference) for name in used]
+        choices += [(used, slip.source) for slip in slips if slip.function in used]
+        for names, module in choices:
             if all(trial.failed for trial in (own, *found)):
-                runner = Runner(self.context, program, helpers=self.right_helpers(names))
+                helpers = Helpers(names, source_for(module, names))
+                runner = Runner(self.context, program, helpers=helpers)
                 found.append(self.run(function, own.handin, runner, own.note))
         for outcome in (outcome for trial in (*found, own) for outcome in trial.failed):
             in_time(outcome)
