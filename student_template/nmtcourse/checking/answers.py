@@ -14,7 +14,7 @@ Prompts = Mapping[str, str]  # By question id, in the notebook's order.
 
 _MARKER = r"<!--\s*question:\s*(?P<id>\S+?)\s*-->"
 _END = r"<!--\s*END QUESTION|^#+ Hand it in[ \t]*$"
-_LABEL = r"\*\*Question {number}\b[^*\n]{{0,40}}\*\*"
+_LABEL = r"\*\*Question\s{number}\b[^*\n]{{0,40}}\*\*"
 _ANY_LABEL = _LABEL.format(number=r"\d+")
 _PLACEHOLDER = re.compile(r"[_*]?Type your answer here, replacing this text\.[_*]?")
 _NUMBERED = re.compile(r"cell-(\d{1,5})")  # The ids of a handout's cells.
