@@ -21,11 +21,12 @@ WEIGHTS = {"greedy": 1, "bleu": 3}
 RULES = "[late]\npercent_per_day = 10\nfree_days = 1\nmax_days = 5"
 RESUBMIT = "resubmit = { until = 2026-11-02T23:59:00+01:00, percent = 50 }"  # For bleu.
 
-# A fault that the catalogue does not have.
+# A fault that the catalogue does not have, and that no small edit mends.
 _DROPS_REPEATED_TOKENS = """
 
 def greedy_decode(model, src, max_len=20):
-    return [list(dict.fromkeys(row)) for row in decode_rows(model, src, max_len)]
+    rows = [dict.fromkeys(row) for row in decode_rows(model, src, max_len)]
+    return [[token for token, _ in row.items()] for row in rows]
 """
 _NOT_STARTED = "def corpus_bleu(hypotheses, references):\n    raise NotImplementedError\n"
 
