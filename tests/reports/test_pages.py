@@ -85,6 +85,13 @@ def test_the_mistakes_that_cost_most_come_first_and_the_rest_unfold(page):
     assert page.locator("#mistakes a:visible").count() == 16
 
 
+def test_a_slip_is_among_the_mistakes_and_a_blank_is_not():
+    slip = Deduction("greedy_decode", 6, Verdict.CRASHED, "A colon is missing.", basis="mend")
+    blank = Deduction("trim_at_eos", 15, Verdict.NOT_STARTED, "Not started.", basis="absent")
+    [mistake] = summary(*(result(name, deductions=(slip, blank)) for name in "ab")).mistakes
+    assert (mistake.line, mistake.points_lost, mistake.is_unnamed) == (slip, 12, False)
+
+
 def test_an_unnamed_fault_is_among_the_mistakes_and_calls_a_person(page):
     line = Deduction(
         "greedy_decode", 30, Verdict.WRONG, "It stops early.", group="g1", basis="estimate"

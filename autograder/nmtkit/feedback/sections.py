@@ -14,10 +14,7 @@ LONGEST_CALL = 8_000  # A call that is cut cannot be pasted, so it gets more roo
 EVERYTHING: tuple[Visibility, ...] = get_args(Visibility)  # The soonest first.
 
 _MARGIN = 10
-_ESTIMATE = (
-    "The grader found no known mistake and no small change that explains this. So it estimated "
-    "how much of the work is right. The staff can change the estimate."
-)
+_ESTIMATE = "This cost is an estimate. The staff can change it."
 _STATUS_LINES = {
     Status.GRADER_FAULT: (
         f"This submission was {NOT_GRADED}. The fault is the grader's, not yours, "

@@ -15,6 +15,7 @@ from nmtkit.results.text import counted
 from nmtkit.sandbox.confinement.policy import shortfall
 
 BINS = 10
+_NO_MISTAKE = (Verdict.NOT_STARTED, Verdict.MISSING, Verdict.WAITING, Verdict.NOT_GRADED)
 
 
 @dataclass
@@ -26,7 +27,7 @@ class PassRate:
 
 @dataclass
 class CommonMistake:
-    """A catalogued mistake, or a group of submissions with the same unnamed fault."""
+    """The same catalogued mistake, unnamed fault, slip or broken rule in several submissions."""
 
     line: Deduction  # Of the first submission that has it.
     made_by: list[Row] = field(default_factory=list)
@@ -34,7 +35,7 @@ class CommonMistake:
 
     @property
     def is_unnamed(self) -> bool:
-        return not (self.line.mistake or self.line.decided_by)
+        return bool(self.line.group) and not self.line.decided_by
 
 
 class Company(NamedTuple):
@@ -134,11 +135,12 @@ class ClassSummary:
 
     @cached_property
     def mistakes(self) -> list[CommonMistake]:
-        """Those that cost the class most points first."""
+        """Those that cost the class most points first. Work that is not there is no mistake."""
         found: dict[tuple[str, str], CommonMistake] = {}
         for row in self._readable:
-            for line in (one for one in row.result.rubric if one.mistake or one.group):
-                mistake = found.setdefault((line.mistake, line.group), CommonMistake(line))
+            for line in (one for one in row.result.rubric if one.verdict not in _NO_MISTAKE):
+                key = line.function, line.mistake or line.group or line.title
+                mistake = found.setdefault(key, CommonMistake(line))
                 mistake.points_lost += line.cost
                 mistake.made_by += [row] * (mistake.made_by[-1:] != [row])
         return sorted(found.values(), key=lambda one: (-one.points_lost, -len(one.made_by)))
