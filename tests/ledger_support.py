@@ -2,12 +2,90 @@
 
 import csv
 import html
+import io
+import json
+import shutil
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
+
+from nmtkit.cli import main
+from nmtkit.course import ZONES, Course
+from nmtkit.grading.fingerprints import provenance
+from nmtkit.results.result import Deduction, Status, Verdict
+from reports_support import HOSTILE, failed, passed, replace, result
+
+QUESTION = "greedy_regret"
 
 
-def hand_in(path, version=1):
+def hand_in(path, version=1, **work):
+    """`work` tells the stand-in what to find: `score`, `answer`, `is_estimate`, `lost`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"def greedy_decode(model, src):\n    return {version}\n")
+    path.write_text(f"def greedy_decode(model, src):\n    return {version}\n# {json.dumps(work)}")
+
+
+class StandIn:
+    """Gives each submission the score in its file or in `.scores`, or 100; None is a fault."""
+
+    def __init__(self):
+        self.scores, self.answers, self.graded = {}, {}, []
+        self.secrets, self.interrupt_after, self.visibility = None, None, "visible"
+
+    def grade_all(self, assignment, submissions, on_result, *, jobs, device, secrets):
+        self.secrets = secrets
+        for submission in submissions:
+            if len(self.graded) == self.interrupt_after:
+                raise KeyboardInterrupt
+            self.graded.append(submission.name)
+            on_result(replace(self._result(assignment, submission), assignment=assignment.name))
+
+    def _result(self, assignment, submission):
+        paths = [one for part in submission.parts for one in (part.path, *part.path.rglob("*"))]
+        code = "".join(path.read_text() for path in paths if path.is_file())
+        work = json.loads(code.rpartition("# ")[2]) if code.endswith("}") else {}
+        score = work.get("score", self.scores.get(submission.name, 100))
+        checks = [passed("greedy_decode", "some", score or 0, visibility=self.visibility)]
+        if score != 100:
+            checks.append(failed("greedy_decode", "rest", 100 - (score or 0), message=HOSTILE))
+        group = (
+            f"f{score}-{assignment.course.settings.seed}"  # As a real one, it has the seed in it.
+        )
+        line = Deduction("greedy_decode", 100 - (score or 0), Verdict.WRONG, "Odd.", ("rest",))
+        return result(
+            submission.name,
+            checks,
+            Status.GRADER_FAULT if score is None else Status.GRADED,
+            answers={QUESTION: work["answer"]} if work.get("answer") else self.answers,
+            identity=submission.identity,
+            provenance=provenance(assignment, submission),
+            deductions=(replace(line, group=group, basis="estimate"),) * ("is_estimate" in work),
+            lost_questions=(QUESTION,) * ("lost" in work),
+            code=code.rpartition("# ")[0] + str(score),
+        )
+
+
+def command(*words):
+    printed = io.StringIO()
+    with redirect_stdout(printed), redirect_stderr(printed):
+        status = main([*map(str, words)])
+    return SimpleNamespace(status=status, text=printed.getvalue())
+
+
+def write_course(root, top="", greedy="", tables="", padding="", seed=1):
+    """A course of two assignments, with these lines added to its course.toml."""
+    folder = root / "assignments"
+    if not folder.exists():
+        builtin = Course.builtin()
+        shutil.copytree(builtin.assignments_dir / "greedy", folder / "greedy")
+        for zone, source in zip(ZONES[1:], builtin.zones[1:], strict=True):
+            (root / zone).parent.mkdir()
+            (root / zone).symlink_to(source)
+    (folder / "course.toml").write_text(
+        f'format = 1\nkit = "0.3.0"\nseed = {seed}\n{top}\n{tables}\n'
+        f'[assignments.padding]\ntitle = "Padding"\npoints = {{ pad_sequences = 100 }}\n{padding}\n'
+        '[assignments.greedy]\ntitle = "Greedy decoding"\n'
+        f"points = {{ trim_at_eos = 15, greedy_decode = 85 }}\n{greedy}\n"
+    )
 
 
 def column(path, name="score"):
@@ -39,10 +117,10 @@ def files_of(folder, *names):
 
 
 def gradescope_export(folder, *submissions):
-    """Each is (number, time, student ids). The files differ."""
+    """Each is (number, time, student ids), and perhaps its `work`. The files differ."""
     lines = []
-    for number, time, ids in submissions:
-        hand_in(Path(folder, f"submission_{number}/hw.py"), version=number)
+    for number, time, ids, *work in submissions:
+        hand_in(Path(folder, f"submission_{number}/hw.py"), version=number, **dict(*work))
         lines += [f"submission_{number}:", "  :submitters:"]
         lines += [f"  - :name: Student {one}\n    :sid: '{one}'\n    :email:" for one in ids]
         lines += [f"  :created_at: {time}"]

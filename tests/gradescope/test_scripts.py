@@ -55,8 +55,7 @@ def test_the_bundle_gives_what_nmtkit_grade_gives(root, tmp_path):
     results = run_autograder(root, submission)
 
     assert ALL_BUT_THE_MASK <= results["score"] < PADDING.max_score
-    of_code = [test for test in results["tests"] if "written" not in test["tags"]]
-    assert (results["score"], of_code) == (local["score"], local["tests"])
+    assert (results["score"], results["tests"]) == (local["score"], local["tests"])
 
 
 def test_without_landlock_the_modes_that_a_run_sets_keep_every_secret(root, tmp_path):

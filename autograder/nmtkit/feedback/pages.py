@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from nmtkit.course.questions import read_questions
 from nmtkit.feedback import markdown, review
 from nmtkit.feedback import sections as feedback
+from nmtkit.feedback.answer_tests import answer_tests
 from nmtkit.feedback.results_json import results_json
 from nmtkit.feedback.total import (
     Total,
@@ -72,7 +73,9 @@ def students_results(row: Row, result: Result) -> dict[str, Any]:
     ]
     more = [*marks, *total.in_words()] if total.lines or row.holds else []
     said = "\n".join(text.showable(line).strip() for line in more)
-    return results | {"output": f"{results['output']}\n\n{said}".strip()}
+    answers = answer_tests(result, row.facts.questions, "visible") if result.checks else ()
+    output = f"{results['output']}\n\n{said}".strip()
+    return results | {"output": output, "tests": [*results["tests"], *answers]}
 
 
 class InlineScript(NamedTuple):

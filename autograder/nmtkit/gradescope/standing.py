@@ -8,11 +8,12 @@ from typing import Any
 from nmtkit.course import Assignment
 from nmtkit.course.questions import marked_questions
 from nmtkit.course.settings import Visibility
+from nmtkit.feedback.answer_tests import answer_tests, without_pictures
 from nmtkit.feedback.lateness import late_words, resubmission_words
 from nmtkit.feedback.results_json import results_json
 from nmtkit.feedback.sections import EVERYTHING
 from nmtkit.gradescope.history import History
-from nmtkit.gradescope.written import answer_tests, unanswered, without_pictures
+from nmtkit.gradescope.written import unanswered
 from nmtkit.grading.fingerprints import course_fingerprint
 from nmtkit.ledger.lateness import Charge, Rules, Try
 from nmtkit.ledger.prices import Prices, code_fingerprint, with_decisions
@@ -90,7 +91,7 @@ class Standing:
             "tests": [
                 *results["tests"],
                 *(self._line(*line) for line in lines),
-                *answer_tests(counts.result, questions, shown),
+                *(answer_tests(counts.result, questions, shown) if result.checks else ()),
             ],
         }
 
