@@ -60,7 +60,7 @@ class StandIn:
             provenance=provenance(assignment, submission),
             deductions=(replace(line, group=group, basis="estimate"),) * ("is_estimate" in work),
             lost_questions=(QUESTION,) * ("lost" in work),
-            code=code.rpartition("# ")[0] + str(score),
+            code=code.rpartition("# ")[0] + f"# {hash(score)}",
         )
 
 

@@ -5,6 +5,8 @@
 0.2.0  course/ (less the files that its own archive of originals has), class/ for two assignments,
        their grades.csv in results/, and in upgraded_from_0.1/ the course.toml that it made of the
        course above, with the grades.csv that this gave for bleu
+0.2.0-term  for that course: a course.toml with a late policy, and results/greedy with a roster,
+       typed marks, a price, adjustments and a replaced hand-in. Its pages are left out.
 """
 
 import csv

@@ -52,7 +52,7 @@ def save_results(assignment: Assignment, out: Path, results: Iterable[Result]) -
                 result = replace(result, provenance=made)
             folder.save(result, Arrival())
         remember_course(folder, assignment.course)
-        folder.update_marker(current=current, is_searching=False)
+        folder.update_label(current=current, is_searching=False)
 
 
 def made_up_results(assignment: Assignment, size: int, seed: int = 0) -> Iterator[Result]:

@@ -13,7 +13,7 @@ import msgspec
 
 from nmtcourse.errors import InputError
 from nmtkit.files import write_atomically
-from nmtkit.gradescope.layout import Layout
+from nmtkit.gradescope.layout import Container
 from nmtkit.gradescope.permissions import close_to_workers
 from nmtkit.gradescope.standing import Standing
 from nmtkit.gradescope.written import rubrics
@@ -25,7 +25,7 @@ from nmtkit.results.result import Result, Verdict
 from nmtkit.sandbox.confinement import shortfall
 
 
-def grade_submission(layout: Layout, deadline: float) -> None:
+def grade_submission(layout: Container, deadline: float) -> None:
     assignment = layout.assignment()
     prices = Prices(msgspec.json.decode(layout.prices.read_bytes(), type=list[Decision]))
     standing = Standing.of(assignment, prices, read_metadata(layout.metadata))
@@ -45,7 +45,7 @@ def read_metadata(path: Path) -> Metadata:
         return Metadata(datetime.fromtimestamp(0, timezone.utc))
 
 
-def check_image(layout: Layout) -> None:
+def check_image(layout: Container) -> None:
     """Fill the answer key, and fail unless the reference solution then gets full marks."""
     assignment = layout.assignment()
     prepare(assignment)
@@ -57,7 +57,7 @@ def check_image(layout: Layout) -> None:
     print(f"Ready to grade {assignment.name}. Set the autograder's points to {result.score:g}.")
 
 
-def _grade(layout: Layout, path: Path, deadline: float | None) -> Result:
+def _grade(layout: Container, path: Path, deadline: float | None) -> Result:
     close_to_workers(layout)
     results: list[Result] = []
     grade_all(
@@ -88,7 +88,7 @@ def _tell_staff(result: Result) -> None:
 
 
 def main(command: str, root: str, deadline: str = "inf") -> None:
-    layout = Layout(Path(root).resolve())
+    layout = Container(Path(root).resolve())
     layout.answer_key.mkdir(exist_ok=True)
     os.environ["NMTKIT_CACHE"] = str(layout.answer_key)
     if command == "check":

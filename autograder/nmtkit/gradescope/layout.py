@@ -11,7 +11,7 @@ PRICES = "prices.json"  # What the staff have decided about unnamed faults.
 
 
 @dataclass(frozen=True)
-class Layout:
+class Container:
     root: Path  # /autograder
 
     @property

@@ -8,7 +8,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from nmtkit.gradescope.layout import Layout
+from nmtkit.gradescope.layout import Container
 from nmtkit.sandbox.confinement.user import GROUP_ID
 
 # Beside /autograder. Through these, code that has seen the scoring cases could leave them for the
@@ -16,7 +16,7 @@ from nmtkit.sandbox.confinement.user import GROUP_ID
 _WRITABLE_BY_ALL = ("tmp", "var/tmp", "var/crash", "run/lock", "dev/shm", "dev/mqueue")
 
 
-def close_to_workers(layout: Layout) -> None:
+def close_to_workers(layout: Container) -> None:
     secrets = layout.secrets()
     for path in secrets:
         path.chmod(0o700 if path.is_dir() else 0o600)

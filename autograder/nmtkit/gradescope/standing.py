@@ -17,7 +17,7 @@ from nmtkit.gradescope.written import unanswered
 from nmtkit.grading.fingerprints import course_fingerprint
 from nmtkit.ledger.lateness import Charge, Rules, Try
 from nmtkit.ledger.prices import Prices, code_fingerprint, with_decisions
-from nmtkit.platforms.gradescope_run import MEMO, Graded, Memo, Metadata, Results, packed
+from nmtkit.platforms.gradescope_run import MEMO, GradedUpload, Memo, Metadata, Results, packed
 from nmtkit.results.result import Provenance, Result, Status
 from nmtkit.results.text import counted, points
 
@@ -48,9 +48,9 @@ class Standing:
             results = self._refusal(cap or 0, again)
         else:
             result = grade()
-            results = self._of_upload(Graded(now, result.score or 0.0, result), result)
+            results = self._of_upload(GradedUpload(now, result.score or 0.0, result), result)
         is_graded = result is not None and result.status is Status.GRADED
-        kept = history.worth_keeping([*attempts, *[Graded(now, 0)] * is_graded])
+        kept = history.worth_keeping([*attempts, *[GradedUpload(now, 0)] * is_graded])
         memo = Memo(
             due=history.metadata.due,
             course_due=own.due,
@@ -62,7 +62,7 @@ class Standing:
         results["extra_data"][MEMO] = packed(memo)
         return results
 
-    def _of_upload(self, upload: Graded, result: Result) -> Results:
+    def _of_upload(self, upload: GradedUpload, result: Result) -> Results:
         questions, priced = marked_questions(self.assignment), self._priced(result)
         attempts = [*self.history.graded, upload]
         counts, charge = self._counting(attempts)
@@ -115,7 +115,7 @@ class Standing:
         results["extra_data"]["status"] = OVER_CAP
         return results | {"score": score, "output": output, "tests": tests}
 
-    def _counting(self, attempts: list[Graded]) -> tuple[Graded, Charge]:
+    def _counting(self, attempts: list[GradedUpload]) -> tuple[GradedUpload, Charge]:
         place, charge = self._rules.counting(self._tries(attempts), self._rules.most_usable)
         counts = attempts[place]
         made = counts.result.provenance.course_fingerprint if counts.result else ""
@@ -128,11 +128,11 @@ class Standing:
             )
         return counts, charge
 
-    def _tries(self, attempts: list[Graded]) -> list[Try]:
+    def _tries(self, attempts: list[GradedUpload]) -> list[Try]:
         due = self.history.due if self._rules.late.on_gradescope else None
         return [Try(self._score(one), one.time, due) for one in attempts]
 
-    def _about_time(self, charge: Charge, upload: Graded) -> str:
+    def _about_time(self, charge: Charge, upload: GradedUpload) -> str:
         """A student's free days are not known here, so only what they cannot remove is taken."""
         rules, due = self._rules, self.history.due
         if charge.improves_on is not None:
@@ -164,7 +164,7 @@ class Standing:
     def _priced(self, result: Result) -> Result:
         return with_decisions(result, self.prices.agreed(result, code_fingerprint(result)))
 
-    def _score(self, attempt: Graded) -> float:
+    def _score(self, attempt: GradedUpload) -> float:
         return self._priced(attempt.result).score or 0.0 if attempt.result else attempt.score
 
     def _spoken(self, time: datetime) -> str:

@@ -17,7 +17,7 @@ from nmtkit.course import Assignment
 from nmtkit.intake import limits, names
 from nmtkit.intake.contents import Contents, Scanner, as_folder, defines, imported_among
 from nmtkit.intake.identifying import FileGroup, export_records, gradescope_identity, identify
-from nmtkit.intake.layout import Decision, Layout, decide, decide_alone, decide_in_class
+from nmtkit.intake.layout import Layout, LayoutChoice, decide, decide_alone, decide_in_class
 from nmtkit.intake.submission import Part, Store, Submission
 from nmtkit.intake.tree import (
     COURSE_PACKAGES,
@@ -57,7 +57,7 @@ class _Place(NamedTuple):
     path: str  # Of a folder or a zip. It may lead through other zips.
     doubts: tuple[str, ...] = ()  # About the layout, for each submission that is found there.
 
-    def doubting(self, decision: Decision) -> "_Place":
+    def doubting(self, decision: LayoutChoice) -> "_Place":
         return self._replace(doubts=(*self.doubts, decision.doubt)) if decision.doubt else self
 
 
@@ -140,26 +140,26 @@ class _Finder:
         else:
             self._add_container(node, place, self._decide_given(node), self._known.layout)
 
-    def _decide_given(self, node: OnDisk) -> Decision:
+    def _decide_given(self, node: OnDisk) -> LayoutChoice:
         """A folder is a class, unless it has a row already or a student worked in it."""
         contents = self._scanner.contents(node)
         if self._known.layout:
-            return Decision(self._known.layout is Layout.STUDENT)
+            return LayoutChoice(self._known.layout is Layout.STUDENT)
         if node.is_folder and node.name in self._known.sources:
             return decide(contents.works, [*self._titles, node.stem], among_students=True)
         if node.is_folder and not _is_workspace(node, contents):
-            return Decision(False)
+            return LayoutChoice(False)
         return decide_alone(contents, self._titles)
 
-    def _settled(self, node: Node, decision: Decision) -> Decision:
+    def _settled(self, node: Node, decision: LayoutChoice) -> LayoutChoice:
         """A platform's names overrule any decision, and what cannot be opened gets one row."""
         contents = self._scanner.contents(node)
         if not contents.has_entries:
-            return Decision(True)
-        return Decision(False) if self._reads_lms_names and contents.lms_ids else decision
+            return LayoutChoice(True)
+        return LayoutChoice(False) if self._reads_lms_names and contents.lms_ids else decision
 
     def _add_container(
-        self, node: Node, place: _Place, decision: Decision, layout: Layout | None
+        self, node: Node, place: _Place, decision: LayoutChoice, layout: Layout | None
     ) -> None:
         """Add a folder or a zip as one submission, or as one for each student in it."""
         decision = self._settled(node, decision)
@@ -199,7 +199,7 @@ class _Finder:
             contents = self._scanner.contents(only)
             self._add_container(only, place, decide_alone(contents, self._titles), layout)
         elif only and only.is_folder and place.path.lower().endswith(".zip"):  # It only wraps.
-            self._add_container(only, place, Decision(False), layout)
+            self._add_container(only, place, LayoutChoice(False), layout)
         else:
             self._add_each(rest, place, layout)
 
@@ -214,12 +214,12 @@ class _Finder:
         works = {n: self._scanner.contents(n).works for n in entries if _is_container(n)}
         decisions = decide_in_class(works, self._titles)
         if layout:
-            decisions = dict.fromkeys(works, Decision(layout is not Layout.SECTIONS))
+            decisions = dict.fromkeys(works, LayoutChoice(layout is not Layout.SECTIONS))
         decisions = {node: self._settled(node, one) for node, one in decisions.items()}
         sections = {node: one for node, one in decisions.items() if not one.is_one_students}
         for group in _by_name([node for node in entries if node not in sections]):
             _, first = group.nodes[0]
-            own = place.doubting(decisions.get(first, Decision(True)))
+            own = place.doubting(decisions.get(first, LayoutChoice(True)))
             self._add(group, own, () if first.is_folder else modules)
         for node, decision in sections.items():
             self._add_container(node, place, decision, layout and Layout.CLASS)

@@ -26,12 +26,12 @@ class Layout(str, Enum):
     SECTIONS = "sections"  # A folder or zip for each section, which is a class.
 
 
-class Decision(NamedTuple):
+class LayoutChoice(NamedTuple):
     is_one_students: bool
     doubt: str = ""  # For the staff, if the other reading is possible too.
 
 
-def decide_in_class(works: dict[Node, list[Names]], titles: list[str]) -> dict[Node, Decision]:
+def decide_in_class(works: dict[Node, list[Names]], titles: list[str]) -> dict[Node, LayoutChoice]:
     """For each folder and zip of a class. `titles` are the assignments' and notebooks' names."""
     sizes = Counter((node.is_folder, min(len(paths), 2)) for node, paths in works.items())
     return {
@@ -44,7 +44,7 @@ def decide_in_class(works: dict[Node, list[Names]], titles: list[str]) -> dict[N
     }
 
 
-def decide_alone(contents: Contents, titles: list[str]) -> Decision:
+def decide_alone(contents: Contents, titles: list[str]) -> LayoutChoice:
     """For a zip or a folder with nothing beside it, which is a class if it looks like one.
 
     In a class, all but one may have handed in something that cannot be graded, so that counts too.
@@ -61,10 +61,10 @@ def decide_alone(contents: Contents, titles: list[str]) -> Decision:
 
 def decide(
     works: list[Names], titles: list[str], among_students: bool = False, may_be_class: bool = False
-) -> Decision:
+) -> LayoutChoice:
     """`may_be_class` says that a few works with unrelated names are a small class, for sure."""
     if len(works) <= 1:
-        return Decision(True)
+        return LayoutChoice(True)
     paths = _unwrapped(works)
     own = {_own_words(path, titles) for path in paths}
     are_few, are_versions = len(paths) <= _MOST_VERSIONS, _are_versions(paths, titles)
@@ -74,7 +74,7 @@ def decide(
         is_sure = len(own) == 1
     else:
         is_sure = not are_versions and (not are_few or (may_be_class and all(own)))
-    return Decision(is_one) if is_sure else _doubting(is_one, works)
+    return LayoutChoice(is_one) if is_sure else _doubting(is_one, works)
 
 
 def _are_versions(paths: list[Names], titles: list[str]) -> bool:
@@ -103,11 +103,11 @@ def _unwrapped(paths: list[Names]) -> list[Names]:
     return paths
 
 
-def _doubting(is_one: bool, works: list[Names]) -> Decision:
+def _doubting(is_one: bool, works: list[Names]) -> LayoutChoice:
     files = ["/".join(path) for path in _unwrapped(works)]
     listed = ", ".join(files[:_MOST_VERSIONS]) + (" and more" if files[_MOST_VERSIONS:] else "")
     whose = "one student's" if is_one else "several students'"
-    return Decision(
+    return LayoutChoice(
         is_one,
         f"{works[0][0]} holds {listed}. It was read as {whose} work. "
         "To settle it, grade again with --layout student, class or sections.",

@@ -23,7 +23,7 @@ from nmtkit.ledger.hand_ins import (
     read_hand_in,
 )
 from nmtkit.ledger.memory import fingerprint
-from nmtkit.platforms.gradescope_run import Graded, Memo, memo_in
+from nmtkit.platforms.gradescope_run import GradedUpload, Memo, memo_in
 from nmtkit.results.result import CheckResult, Provenance, Result, Status, Verdict
 
 _NO_RESULT = "Gradescope's export has no result of this kit's for it."
@@ -112,7 +112,7 @@ def _as_gradescope_graded(found: Arrived, facts: Facts) -> Result:
     return result
 
 
-def _store_from_memo(earlier: Graded, found: Arrived, facts: Facts) -> None:
+def _store_from_memo(earlier: GradedUpload, found: Arrived, facts: Facts) -> None:
     """The export has only the active submission's files, though an earlier one may count."""
     new = found.hand_in
     result = earlier.result or _only_a_score(earlier.score, found, facts)
@@ -125,7 +125,7 @@ def _store_from_memo(earlier: Graded, found: Arrived, facts: Facts) -> None:
 
 def _only_a_score(score: float, found: Arrived, facts: Facts) -> Result:
     """A bundle of release 0.2 graded it, so its checks and answers are not known."""
-    most, current = facts.assignment.max_score, facts.folder.marker().current
+    most, current = facts.assignment.max_score, facts.folder.label().current
     verdict = Verdict.PASSED if score >= most else Verdict.WRONG
     rule = "Gradescope gave this score. Its feedback is there."
     return replace(

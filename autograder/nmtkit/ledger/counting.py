@@ -12,15 +12,15 @@ from typing import NamedTuple
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.holds import Cause, Hold
 from nmtkit.ledger.lateness import Charge, Rules, Try
-from nmtkit.ledger.term import Part
+from nmtkit.ledger.term import FolderEntry
 from nmtkit.ledger.timing import When
 
 _MOST_UNORDERED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
-    part: Part
+class TimedHandIn:
+    part: FolderEntry
     hand_in: HandIn
     when: When
     due: datetime | None
@@ -33,23 +33,23 @@ class Attempt:
         return self.part.facts.label_of(self.hand_in)
 
 
-class Outcome(NamedTuple):
-    attempt: Attempt
+class Possibility(NamedTuple):
+    attempt: TimedHandIn
     charge: Charge
     free_days: int  # What the student had left before this assignment.
 
 
 class Choice(NamedTuple):
-    outcomes: list[Outcome]  # The first is the one to show.
+    outcomes: list[Possibility]  # The first is the one to show.
     holds: list[Hold]
-    rivals: list[Attempt]  # Others that could count instead, once their own holds are cleared.
+    rivals: list[TimedHandIn]  # Others that could count instead, once their own holds are cleared.
 
 
 def choose(
-    attempts: Sequence[Attempt],
+    attempts: Sequence[TimedHandIn],
     rules: Rules,
     free_days: Collection[int],
-    total_of: Callable[[Outcome], float],
+    total_of: Callable[[Possibility], float],
 ) -> Choice:
     """`free_days` has each number of days that the student may have left."""
     graded = [one for one in attempts if one.hand_in.is_graded] or [attempts[-1]]
@@ -67,12 +67,12 @@ def choose(
 
 
 def _doubts(
-    attempts: list[Attempt],
-    tried: list[list[list[Outcome]]],
+    attempts: list[TimedHandIn],
+    tried: list[list[list[Possibility]]],
     rules: Rules,
-    total_of: Callable[[Outcome], float],
+    total_of: Callable[[Possibility], float],
 ) -> Iterator[Hold]:
-    def differ(outcomes: Sequence[Outcome]) -> bool:
+    def differ(outcomes: Sequence[Possibility]) -> bool:
         return len({total_of(one) for one in outcomes}) > 1
 
     by_order = [by_days[0][0] for by_days in tried]
@@ -87,7 +87,7 @@ def _doubts(
         yield Hold(Cause.FREE_DAYS, "It is late, and an earlier assignment may have used the days.")
 
 
-def _outcomes(order: Sequence[Attempt], rules: Rules, free_days: int) -> Iterator[Outcome]:
+def _outcomes(order: Sequence[TimedHandIn], rules: Rules, free_days: int) -> Iterator[Possibility]:
     """All at their earliest, all at their latest, and beside those each one at all its times."""
     ends = [tuple(one.when.possible[end] for one in order) for end in (0, -1)]
     varied = (
@@ -99,11 +99,15 @@ def _outcomes(order: Sequence[Attempt], rules: Rules, free_days: int) -> Iterato
     for times in dict.fromkeys([*ends, *varied]):
         tries = [Try(one.score, time, one.due) for one, time in zip(order, times, strict=True)]
         place, charge = rules.counting(tries, free_days)
-        yield Outcome(order[place], charge, free_days)
+        yield Possibility(order[place], charge, free_days)
 
 
 def _could_matter(
-    rival: Attempt, graded: list[Attempt], rules: Rules, days: list[int], outcomes: list[Outcome]
+    rival: TimedHandIn,
+    graded: list[TimedHandIn],
+    rules: Rules,
+    days: list[int],
+    outcomes: list[Possibility],
 ) -> bool:
     at_best = replace(rival, score=rival.score if rival.may_score is None else rival.may_score)
     attempts = [at_best if one is rival else one for one in graded]
@@ -117,7 +121,7 @@ def _could_matter(
     )
 
 
-def _orders(attempts: list[Attempt], rules: Rules) -> Sequence[Sequence[Attempt]]:
+def _orders(attempts: list[TimedHandIn], rules: Rules) -> Sequence[Sequence[TimedHandIn]]:
     """Each order of time that agrees with what is known."""
     if all(one.when.known for one in attempts) and len({one.when.known for one in attempts}) == len(
         attempts
@@ -135,18 +139,18 @@ def _orders(attempts: list[Attempt], rules: Rules) -> Sequence[Sequence[Attempt]
     return possible or [attempts]
 
 
-def _series(attempt: Attempt) -> object:
+def _series(attempt: TimedHandIn) -> object:
     """Attempts of one series have an order: a platform numbers them, or the kit saw them come."""
     upload = attempt.hand_in.identity
     return upload.platform if upload.upload_number else (attempt.part.facts, attempt.hand_in.name)
 
 
-def _place_in_series(attempt: Attempt) -> tuple[int, int]:
+def _place_in_series(attempt: TimedHandIn) -> tuple[int, int]:
     hand_in = attempt.hand_in
     return hand_in.identity.upload_number, attempt.part.facts.hand_ins[hand_in.name].index(hand_in)
 
 
-def _came_after(one: Attempt, other: Attempt, rules: Rules) -> bool:
+def _came_after(one: TimedHandIn, other: TimedHandIn, rules: Rules) -> bool:
     if one.when.known and other.when.known:
         return one.when.known > other.when.known
     if _series(one) == _series(other):

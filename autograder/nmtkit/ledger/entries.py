@@ -8,7 +8,7 @@ from typing import Literal
 from nmtkit.intake import names
 from nmtkit.ledger.adjustments import Adjustment
 from nmtkit.ledger.folder import by_name
-from nmtkit.ledger.matching import Match, People
+from nmtkit.ledger.matching import Owners, People
 from nmtkit.platforms.canvas import TEST_STUDENT
 from nmtkit.platforms.people import Person
 from nmtkit.results.result import Identity
@@ -23,7 +23,7 @@ class Entry:
     name: str
     record: str  # The name of the hand-ins; empty if the student handed in nothing.
     person: Person | None
-    match: Match
+    match: Owners
     standing: Standing = "enrolled"
     adjustments: list[Adjustment] = field(default_factory=list)
 
@@ -85,12 +85,14 @@ def _standing(
 
 def _missing(enrolled: list[Person], entries: list[Entry]) -> list[Entry]:
     present = {entry.person for entry in entries}
-    return [Entry("", "", person, Match((person,))) for person in enrolled if person not in present]
+    return [
+        Entry("", "", person, Owners((person,))) for person in enrolled if person not in present
+    ]
 
 
 def _owners_by_staff(
-    adjustments: list[Adjustment], matches: Mapping[str, Match], people: People
-) -> dict[str, Match]:
+    adjustments: list[Adjustment], matches: Mapping[str, Owners], people: People
+) -> dict[str, Owners]:
     """Several rows for one submission name the members of a group."""
     owners: dict[str, dict[Person, None]] = defaultdict(dict)
     for one in (one for one in adjustments if one.students):
@@ -104,7 +106,7 @@ def _owners_by_staff(
                 raise one.row.error(f"{text!r} is an id of more than one student. Use an email.")
             unlisted = Person(email=text) if "@" in text else Person(student_id=text)
             owners[one.submission] |= dict.fromkeys(found or [unlisted])
-    return {name: Match(tuple(own), is_group=len(own) > 1) for name, own in owners.items()}
+    return {name: Owners(tuple(own), is_group=len(own) > 1) for name, own in owners.items()}
 
 
 def _name_the_others(entries: list[Entry]) -> None:

@@ -14,7 +14,7 @@ from nmtkit.course.questions import Question, marked_questions
 from nmtkit.grading.fingerprints import course_fingerprint, seed_fingerprint
 from nmtkit.ledger.adjustments import Adjustment, read_adjustments
 from nmtkit.ledger.entries import Entry, Standing, plan_entries
-from nmtkit.ledger.folder import ROSTER, Marker, ResultsFolder, arrival_order
+from nmtkit.ledger.folder import ROSTER, FolderLabel, ResultsFolder, arrival_order
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.lateness import Rules
 from nmtkit.ledger.marker_files import MarkerFile, marker_paths
@@ -22,7 +22,7 @@ from nmtkit.ledger.memory import MEMORY, Memory, read_memory
 from nmtkit.ledger.prices import Prices
 from nmtkit.ledger.written import Marks
 from nmtkit.platforms import gradescope_scores, moodle
-from nmtkit.platforms.people import Person, Statement
+from nmtkit.platforms.people import Person, PlatformWord
 from nmtkit.platforms.roster import Roster, read_roster
 
 
@@ -45,10 +45,10 @@ class Facts:
     elsewhere: Sequence[Person] = ()  # The students of the term's other folders.
 
     @cached_property
-    def marker(self) -> Marker:
-        marker = self.folder.marker()
+    def label(self) -> FolderLabel:
+        label = self.folder.label()
         given = {"roster_given": datetime.now(timezone.utc), "is_roster_inherited": False}
-        return replace(marker, **given) if self.news.roster else marker
+        return replace(label, **given) if self.news.roster else label
 
     @cached_property
     def memory(self) -> Memory:
@@ -75,7 +75,7 @@ class Facts:
     @cached_property
     def own_roster(self) -> Roster | None:
         """The roster, if what it says of times and grades is about this assignment."""
-        return None if self.marker.is_roster_inherited else self.roster
+        return None if self.label.is_roster_inherited else self.roster
 
     @cached_property
     def standings(self) -> dict[Person, Standing] | None:
@@ -90,7 +90,7 @@ class Facts:
         return standings | dict.fromkeys(left if left != self.memory.people else (), "left")
 
     @cached_property
-    def statements(self) -> dict[Person, Statement]:
+    def statements(self) -> dict[Person, PlatformWord]:
         """Moodle's and Gradescope's. Canvas's export speaks of the whole term: see `Term`."""
         roster = self.own_roster
         if roster and roster.platform == "moodle":
@@ -138,7 +138,7 @@ class Facts:
     @cached_property
     def is_unfinished(self) -> bool:
         waiting = (one.is_waiting for own in self.hand_ins.values() for one in own)
-        return self.marker.is_searching or any(waiting)
+        return self.label.is_searching or any(waiting)
 
     def save_memory(self) -> None:
         self.folder.write(MEMORY, msgspec.json.encode(self.memory, order="deterministic"))
@@ -173,13 +173,11 @@ class Facts:
 
     def is_outdated(self, hand_in: HandIn) -> bool:
         """A newer kit, Python or torch outdates no score. `grade` does grade such work again."""
-        made, marker, (course, seed) = hand_in.result.provenance, self.marker, self._fingerprints
-        graded_under = made.course_fingerprint or marker.older_checks.get(made.checks_fingerprint)
+        made, label, (course, seed) = hand_in.result.provenance, self.label, self._fingerprints
+        graded_under = made.course_fingerprint or label.older_checks.get(made.checks_fingerprint)
         # The last run may have had --seed. That stands until the course's own seed changes.
         seed = (
-            marker.current.seed_fingerprint
-            if marker.current and marker.course_seed == seed
-            else seed
+            label.current.seed_fingerprint if label.current and label.course_seed == seed else seed
         )
         is_out_of_other = hand_in.result.max_score != self.assignment.max_score
         return graded_under != course or made.seed_fingerprint != seed or is_out_of_other

@@ -1,6 +1,6 @@
 """A results folder on disk.
 
-.nmtkit-results.json     a `Marker`
+.nmtkit-results.json     a `FolderLabel`
 .nmtkit-memory.json      a `Memory`
 .nmtkit-roster.csv       a copy of the last roster that was given
 NAME/record.json         the hand-in that came last under this name
@@ -51,7 +51,7 @@ RUN_LOCK = ".nmtkit.lock"
 LOCK_WAIT_SECONDS = 2  # The processes of a run that was just killed may need a moment to go.
 
 
-class Marker(msgspec.Struct, omit_defaults=True):
+class FolderLabel(msgspec.Struct, omit_defaults=True):
     """What the folder holds, and what the last run of `grade` knew."""
 
     format: int
@@ -87,24 +87,24 @@ class ResultsFolder:
         """Held while the facts are read and the views are written. Grading itself needs none."""
         return FileLock(self.path.resolve() / ".nmtkit-facts.lock", is_singleton=True)
 
-    def marker(self) -> Marker:
+    def label(self) -> FolderLabel:
         path = self.path / RESULTS_MARKER
         if not path.exists():
-            return Marker(FORMAT)
+            return FolderLabel(FORMAT)
         try:
-            marker = msgspec.convert(json.loads(path.read_bytes()), Marker)
+            label = msgspec.convert(json.loads(path.read_bytes()), FolderLabel)
         except (ValueError, msgspec.ValidationError) as error:
             raise InputError(f"{path} is damaged ({error}). Delete it and grade again.") from error
-        if marker.format > FORMAT:
+        if label.format > FORMAT:
             raise InputError(
-                f"{self.path} has format {marker.format}, and this nmtkit writes format {FORMAT}. "
+                f"{self.path} has format {label.format}, and this nmtkit writes format {FORMAT}. "
                 "Upgrade nmtkit, or choose another folder for --out."
             )
-        return marker
+        return label
 
-    def update_marker(self, **changes: object) -> None:
-        marker = replace(self.marker(), **changes)
-        self.write(RESULTS_MARKER, json.dumps(msgspec.to_builtins(marker)))
+    def update_label(self, **changes: object) -> None:
+        label = replace(self.label(), **changes)
+        self.write(RESULTS_MARKER, json.dumps(msgspec.to_builtins(label)))
 
     def hand_ins(self) -> dict[str, list[HandIn]]:
         """By name, the latest last."""
@@ -209,7 +209,7 @@ def open_for_grading(path: Path, assignment: str) -> Iterator[ResultsFolder]:
 def _claim(folder: ResultsFolder, assignment: str) -> None:
     """Refuse a folder in which grading would overwrite something that is not this assignment's."""
     path, advice = folder.path, "Choose another folder for --out."
-    held = folder.marker().assignment if folder.exists and folder.hand_ins() else ""
+    held = folder.label().assignment if folder.exists and folder.hand_ins() else ""
     first = None if folder.exists else next(folder.results(), None)  # Its hidden files are lost.
     if (held := first.assignment if first else held) and held != assignment:
         raise InputError(f"{path} holds the results of {held}. {advice}")
@@ -217,9 +217,9 @@ def _claim(folder: ResultsFolder, assignment: str) -> None:
     if foreign and not (folder.exists or first):
         raise InputError(f"{path} has a {foreign[0]} that nmtkit did not write. {advice}")
     if folder.exists:
-        folder.update_marker(assignment=assignment)
+        folder.update_label(assignment=assignment)
     else:  # Until a run has looked, nobody is known to have handed in nothing.
-        folder.update_marker(assignment=assignment, is_searching=True)
+        folder.update_label(assignment=assignment, is_searching=True)
 
 
 def _sweep(folder: ResultsFolder) -> None:

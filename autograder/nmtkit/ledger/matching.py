@@ -15,7 +15,7 @@ _SHORTEST_ID_IN_A_NAME = 4  # A shorter number in `hw_3_greedy` is not a student
 _YEAR = re.compile(r"20[2-9]\d")
 
 
-class Match(NamedTuple):
+class Owners(NamedTuple):
     people: tuple[Person, ...] = ()
     problem: str = ""  # For the staff: someone who handed this in may not be among `people`.
     is_group: bool = False  # The download names a group, so its number is no participant's.
@@ -51,24 +51,24 @@ class People:
             or self._group(text)
         )
 
-    def match(self, name: str, identity: Identity) -> Match:
+    def match(self, name: str, identity: Identity) -> Owners:
         if not self.has_roster:
-            return Match(tuple(p for one in _named(identity) for p in self._look_up(one)[:1]))
+            return Owners(tuple(p for one in _named(identity) for p in self._look_up(one)[:1]))
         if identity.platform == "gradescope":
             return self._match_submitters(identity)
         stem = re.sub(r" \([^()]*\)$", "", name)  # Less what tells two rows of one name apart.
         is_an_id = not identity.platform and self.with_id(stem)
         if not is_an_id and (members := self._group(identity.student or stem)):
-            return Match(tuple(members), is_group=True)
+            return Owners(tuple(members), is_group=True)
         if identity.platform:
             return self._match_number(identity)
         people = self.with_id(stem) or self._with_id_in(stem)
         if not people:
             self._refuse_lost_zeros(re.findall(r"\d+", stem), name)
-            return Match(problem="Its name holds no id that is on the roster.")
+            return Owners(problem="Its name holds no id that is on the roster.")
         if len(people) > 1:
-            return Match(problem="Its name holds the ids of several students.")
-        return Match(tuple(people))
+            return Owners(problem="Its name holds the ids of several students.")
+        return Owners(tuple(people))
 
     def _refuse_lost_zeros(self, ids: list[str], where: str) -> None:
         """A spreadsheet makes 101 of 00101, and the LMS would then not know the student."""
@@ -93,7 +93,7 @@ class People:
         long = (part for part in sorted(parts) if len(part) >= _SHORTEST_ID_IN_A_NAME)
         return list(dict.fromkeys(person for part in long for person in self.with_id(part)))
 
-    def _match_submitters(self, identity: Identity) -> Match:
+    def _match_submitters(self, identity: Identity) -> Owners:
         self._refuse_lost_zeros(
             [one.student_id for one in _named(identity)], f"{identity.student}'s upload"
         )
@@ -102,10 +102,10 @@ class People:
         others = [f"{one.name} ({one.label})" for one, known in found.items() if len(known) != 1]
         if others or not people:
             who = ", ".join(others) or "Its submitter"
-            return Match(tuple(people), f"{who} matches no one student on the roster.")
-        return Match(tuple(people))
+            return Owners(tuple(people), f"{who} matches no one student on the roster.")
+        return Owners(tuple(people))
 
-    def _match_number(self, identity: Identity) -> Match:
+    def _match_number(self, identity: Identity) -> Owners:
         platform, number = identity.platform, identity.platform_id
         person = self._by_id.get((f"{platform}_id", number))
         if person is None:
@@ -113,18 +113,18 @@ class People:
                 f"The roster has no {platform.title()} id {number}." if number else "It has no id."
             )
             advice = "Give this assignment's grading worksheet as --roster."
-            return Match(problem=f"{what} {advice}" if platform == "moodle" else what)
+            return Owners(problem=f"{what} {advice}" if platform == "moodle" else what)
         label = _letters(identity.student)
         fits = [_letters(word) in label for word in re.findall(r"[^\W_]+", person.name)]
         is_anonymous = not fits or label == "participant"
         if is_anonymous or (all(fits) if person.group and platform == "moodle" else any(fits)):
-            return Match((person,))
+            return Owners((person,))
         problem = (
             f"The download calls it {identity.student!r}, but {number} is {person.name} on the "
             f"roster. It may be a group's."
         )
         # For a group, Canvas gives one member's id, and Moodle a number of the group's own.
-        return Match((person,) if platform == "canvas" else (), problem)
+        return Owners((person,) if platform == "canvas" else (), problem)
 
 
 def _named(identity: Identity) -> list[Person]:

@@ -27,12 +27,12 @@ class Marked(Struct, frozen=True, array_like=True):
     rubric: str  # A key of `Memory.rubrics`.
 
 
-class Work(Struct, frozen=True):
+class AdjustedWork(Struct, frozen=True):
     hash: str = ""  # Empty if nothing was handed in.
     score: float | None = 0.0
 
 
-class Shown(Struct, frozen=True, array_like=True):
+class LastShown(Struct, frozen=True, array_like=True):
     """A row as the staff last saw it."""
 
     hand_in: str  # The key of the one that counted.
@@ -45,7 +45,7 @@ class Memory(Struct):
     # By the fingerprint of a row in one of the staff's files:
     marks: dict[str, Marked] = {}
     prices: dict[str, float] = {}  # What the function was worth.
-    adjusted: dict[str, Work] = {}
+    adjusted: dict[str, AdjustedWork] = {}
     rubrics: dict[str, Rubric] = {}
     faults: dict[str, list[str]] = {}  # By a fault's id, fingerprints of the code that had it.
     # By a hand-in's id:
@@ -54,7 +54,7 @@ class Memory(Struct):
     people: list[Person] = []  # Everyone who was ever on the folder's roster.
     accepted: set[str] = set()
     exported: dict[str, list[str]] = {}  # By each of a student's ids: grades, and comments.
-    shown: dict[str, Shown] = {}  # By a row's name.
+    shown: dict[str, LastShown] = {}  # By a row's name.
 
     def accepts(self, hold: Hold) -> bool:
         return acceptance(hold.cause.word, hold.about) in self.accepted

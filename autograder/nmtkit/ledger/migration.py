@@ -18,7 +18,7 @@ from nmtkit.ledger.adjustments import read_adjustments
 from nmtkit.ledger.folder import CANVAS, FORMAT, GRADES, MOODLE, ROSTER, ResultsFolder
 from nmtkit.ledger.lateness import Rules
 from nmtkit.ledger.marker_files import MarkerFile, MarkRow, marker_paths
-from nmtkit.ledger.memory import MEMORY, Memory, Work
+from nmtkit.ledger.memory import MEMORY, AdjustedWork, Memory
 from nmtkit.ledger.written import note_mark, problem_with, sum_of_lines
 from nmtkit.platforms import moodle
 from nmtkit.platforms.grades import grade_text
@@ -29,27 +29,39 @@ Stored = TypeVar("Stored")
 
 
 def migrate(folder: ResultsFolder, assignment: Assignment) -> None:
-    """The marker is written last, so that an interrupted migration starts again."""
-    marker = folder.marker()
-    if marker.format == FORMAT:
+    """The label is written last, so that an interrupted migration starts again."""
+    label = folder.label()
+    if label.format == FORMAT:
         return
-    memory = Memory(adjusted=_stored(folder.path / ".nmtkit-adjusted-work.json", Work))
+    memory = Memory(adjusted=_stored(folder.path / ".nmtkit-adjusted-work.json", AdjustedWork))
     _note_typed_marks(folder, assignment, memory)
     _note_staff_times(folder, assignment, memory)
     _note_exports(folder.path, memory)
     folder.write(MEMORY, msgspec.json.encode(memory))
-    current, roster = marker.current or _commonest_provenance(folder), folder.path / ROSTER
+    current, roster = label.current or _commonest_provenance(folder), folder.path / ROSTER
     given = (
         datetime.fromtimestamp(roster.stat().st_mtime, timezone.utc) if roster.exists() else None
     )
-    folder.update_marker(
+    folder.update_label(
         format=FORMAT,
         current=current,
         course_seed=seed_fingerprint(assignment.course.settings.seed),
-        older_checks={current.checks_fingerprint: course_fingerprint(assignment)},
+        older_checks=_checks_that_stand(folder, assignment, current),
         is_searching=not (folder.path / GRADES).exists(),  # Its first run was killed.
         roster_given=given,
     )
+
+
+def _checks_that_stand(
+    folder: ResultsFolder, assignment: Assignment, current: Provenance
+) -> dict[str, str]:
+    """The last run's are taken for the course's, unless a record shows other points."""
+    checks, points = current.checks_fingerprint, assignment.settings.points
+    for result in folder.results():
+        if result.checks and result.provenance.checks_fingerprint == checks:
+            is_same = all(result.max_score_of(name) == round(points[name], 2) for name in points)
+            return {checks: course_fingerprint(assignment)} if is_same else {}
+    return {checks: course_fingerprint(assignment)}
 
 
 def _stored(path: Path, kind: type[Stored]) -> dict[str, Stored]:

@@ -9,7 +9,7 @@ from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.folder import arrival_order
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.marker_files import MarkerFile
-from nmtkit.ledger.memory import Work
+from nmtkit.ledger.memory import AdjustedWork
 from nmtkit.ledger.prices import code_key
 from nmtkit.ledger.rows import Row
 from nmtkit.ledger.written import NO_ANSWER, note_mark, problem_with
@@ -32,7 +32,7 @@ def note_adjusted_work(rows: Iterable[Row]) -> None:
     for row in rows:
         if row.counts == "yes" and row.score is not None:
             for one in row.adjustments:
-                work = Work(row.hand_in.hash if row.hand_in else "", row.score)
+                work = AdjustedWork(row.hand_in.hash if row.hand_in else "", row.score)
                 if one.points and (row.hand_in or not row.facts.is_unfinished):
                     row.facts.memory.adjusted.setdefault(one.key, work)
 

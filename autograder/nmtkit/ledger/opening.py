@@ -38,8 +38,8 @@ def open_ledger(named: Mapping[Path, Assignment], news: News | None = None) -> I
         note_adjusted_work(row for rows in ledger.rows.values() for row in rows)
         if roster := own[0].news.roster:
             own[0].folder.write(ROSTER, roster.read_bytes())
-            given = own[0].marker.roster_given
-            own[0].folder.update_marker(roster_given=given, is_roster_inherited=False)
+            given = own[0].label.roster_given
+            own[0].folder.update_label(roster_given=given, is_roster_inherited=False)
         save_memories(ledger)
         yield ledger
         save_memories(ledger)
@@ -53,7 +53,7 @@ def save_memories(ledger: Ledger) -> None:
 def decisions_in_the_term(assignment: Assignment) -> list[Decision]:
     """The prices that the staff have given to this assignment's unnamed faults."""
     paths = folders_in(root_of(assignment.course) / RESULTS)
-    own = {p: assignment for p in paths if ResultsFolder(p).marker().assignment == assignment.name}
+    own = {p: assignment for p in paths if ResultsFolder(p).label().assignment == assignment.name}
     if not any(any(marker_paths(path)) for path in own):
         return []
     with open_ledger(own) as ledger:
@@ -68,7 +68,7 @@ def _around(own: list[Facts]) -> list[Facts]:
     for facts in own:
         course = facts.assignment.course
         for path in folders_around(facts.folder.path, facts.assignment):
-            name = ResultsFolder(path).marker().assignment
+            name = ResultsFolder(path).label().assignment
             if path.resolve() not in named and name in course.settings.assignments:
                 found[path.resolve()] = Facts(ResultsFolder(path), course.assignment(name))
     return list(found.values())
@@ -106,10 +106,10 @@ def inherit_roster(folder: ResultsFolder, assignment: Assignment) -> None:
         memory = read_memory(folder.path)
         memory.people = [replace(one, moodle_id="") for one in read_memory(last.path).people]
         folder.write(MEMORY, msgspec.json.encode(memory))
-        folder.update_marker(roster_given=_roster_given(last), is_roster_inherited=True)
+        folder.update_label(roster_given=_roster_given(last), is_roster_inherited=True)
         folder.write(ROSTER, (last.path / ROSTER).read_bytes())
 
 
 def _roster_given(folder: ResultsFolder) -> datetime:
     copied = datetime.fromtimestamp((folder.path / ROSTER).stat().st_mtime, timezone.utc)
-    return folder.marker().roster_given or copied
+    return folder.label().roster_given or copied

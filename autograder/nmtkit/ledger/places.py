@@ -26,21 +26,21 @@ def results_dir(named: Path | None) -> Path | None:
 
 def course_for(path: Path, named: Path | None) -> Course:
     """The one that is named; else the folder's own; else the one that it lies in, or that we do."""
-    marker, here = ResultsFolder(path).marker(), path.resolve()
+    label, here = ResultsFolder(path).label(), path.resolve()
     around = _course_around(here)
     if named:
         return Course.at(named)
-    if not (marker.course or marker.current):
+    if not (label.course or label.current):
         return Course.at(around) if around else Course.find()
-    if not marker.course:
+    if not label.course:
         return Course.at(around) if around else Course.builtin()
     # The relative path comes first, so that a copy of a course with its results reads the copy.
-    nearby = here / marker.course_from_here if marker.course_from_here else around
-    for root in (nearby, Path(marker.course), around, _course_around(Path.cwd())):
+    nearby = here / label.course_from_here if label.course_from_here else around
+    for root in (nearby, Path(label.course), around, _course_around(Path.cwd())):
         if root and _is_course(root) and not is_builtin(course := Course.at(root)):
             return course
     raise InputError(
-        f"{path} was graded with the course in {marker.course}, which is not there now. "
+        f"{path} was graded with the course in {label.course}, which is not there now. "
         "Name the course's folder with --course DIR."
     )
 
@@ -49,13 +49,13 @@ def assignment_of(path: Path, named: Path | None = None) -> Assignment:
     """The assignment whose results a folder holds, in the folder's course."""
     if not (folder := ResultsFolder(path)).exists:
         raise InputError(f"{path} is not a results folder. `nmtkit grade --out {path}` makes one.")
-    return course_for(path, named).assignment(folder.marker().assignment)
+    return course_for(path, named).assignment(folder.label().assignment)
 
 
 def remember_course(folder: ResultsFolder, course: Course) -> None:
     root = "" if is_builtin(course) else str(root_of(course))
     relative = root and os.path.relpath(root, folder.path.resolve())
-    folder.update_marker(course=root, course_from_here=relative)
+    folder.update_label(course=root, course_from_here=relative)
 
 
 def folders_in(base: Path) -> list[Path]:
@@ -78,13 +78,13 @@ def folders_around(path: Path, assignment: Assignment) -> list[Path]:
         return [one for one in folders_in(root_of(course) / RESULTS) if one.resolve() != own]
     if not course.settings.late.free_days:
         return []
-    beside = {one: ResultsFolder(one).marker() for one in own.parent.glob("[!.]*") if one.is_dir()}
+    beside = {one: ResultsFolder(one).label() for one in own.parent.glob("[!.]*") if one.is_dir()}
     return [
         one
-        for one, marker in sorted(beside.items())
-        if marker.course_from_here
-        and (one / marker.course_from_here).resolve() == root_of(course)
-        and marker.assignment != assignment.name
+        for one, label in sorted(beside.items())
+        if label.course_from_here
+        and (one / label.course_from_here).resolve() == root_of(course)
+        and label.assignment != assignment.name
     ]
 
 

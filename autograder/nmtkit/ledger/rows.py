@@ -37,6 +37,7 @@ class Row:
     facts: Facts
     entry: Entry
     hand_in: HandIn | None = None  # Of those under its name, the one that counts.
+    score: float | None = 0.0  # The autograder's, with the staff's prices. None if there is none.
     counts: Counts = "yes"
     prices: Mapping[str, Decision] = field(default_factory=dict)  # By a fault's id.
     answers: tuple[Answer, ...] = ()
@@ -61,10 +62,6 @@ class Row:
             return self.result
         result = with_decisions(self.hand_in.whole_result(), self.prices)
         return replace(result, identity=self.identity)
-
-    @cached_property
-    def score(self) -> float | None:
-        return self.result.score
 
     @property
     def late_penalty(self) -> float | None:
@@ -143,7 +140,7 @@ class Row:
 
     def _nothing(self) -> Result:
         assignment, notes = self.facts.assignment, ("Nothing was handed in.",)
-        made = replace(self.facts.marker.current or Provenance("", "", "", ""), submission_hash="")
+        made = replace(self.facts.label.current or Provenance("", "", "", ""), submission_hash="")
         return Result(
             self.name, assignment.name, Status.MISSING, assignment.max_score, made, notes=notes
         )

@@ -37,7 +37,7 @@ class Options(NamedTuple):
     from_gradescope: bool = False  # Take the results in Gradescope's export, and run no code.
 
 
-class Run(NamedTuple):
+class ClassRun(NamedTuple):
     folder: ResultsFolder
     assignment: Assignment  # Under this run's seed.
     options: Options
@@ -63,7 +63,7 @@ class Run(NamedTuple):
 @contextmanager
 def start_run(
     assignment: Assignment, paths: Sequence[Path], out: Path, options: Options
-) -> Iterator[Run]:
+) -> Iterator[ClassRun]:
     """When it yields, every hand-in is on record, so that none can be taken for missing."""
     _check_paths(paths, out)
     seeded = assignment.course.with_seed(options.seed).assignment(assignment.name)
@@ -86,7 +86,7 @@ def start_run(
                 jobs = _store_all(found, ledger, current, options)
         secrets = [*paths, out, *filter(None, [options.roster])]
         secrets += [facts.folder.path for facts in (*ledger.term.folders[1:], *ledger.term.around)]
-        yield Run(folder, seeded, options, secrets, [one.name for one in submissions], jobs)
+        yield ClassRun(folder, seeded, options, secrets, [one.name for one in submissions], jobs)
 
 
 @contextmanager
@@ -94,16 +94,16 @@ def _searching(folder: ResultsFolder, assignment: Assignment) -> Iterator[None]:
     """If the run dies in here, nobody knows whose work has changed. A refusal changes nothing."""
     with folder.lock():
         migrate(folder, assignment)
-        before = folder.marker().is_searching
-        folder.update_marker(is_searching=True)
+        before = folder.label().is_searching
+        folder.update_label(is_searching=True)
         inherit_roster(folder, assignment)
     try:
         yield
     except InputError:
-        folder.update_marker(is_searching=before)
+        folder.update_label(is_searching=before)
         raise
     with folder.lock():
-        folder.update_marker(is_searching=False)
+        folder.update_label(is_searching=False)
 
 
 def find_for(facts: Facts, paths: Sequence[Path], scratch: Path, layout: Layout | None) -> Found:
@@ -177,9 +177,9 @@ def _remember_run(
     passed_over: list[PassedOver],
 ) -> None:
     again = tuple(f"{printable(str(path.resolve()))}/" for path in paths)
-    kept = [one for one in folder.marker().passed_over if not one.path.startswith(again)]
+    kept = [one for one in folder.label().passed_over if not one.path.startswith(again)]
     remember_course(folder, assignment.course)
-    folder.update_marker(
+    folder.update_label(
         current=current,
         course_seed=seed_fingerprint(assignment.course.settings.seed),
         passed_over=list(dict.fromkeys(kept + passed_over)),

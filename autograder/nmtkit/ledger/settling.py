@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from nmtkit.ledger.adjustments import Adjustment
 from nmtkit.ledger.agreement import Agreement
-from nmtkit.ledger.counting import Attempt, Choice, Outcome, choose
+from nmtkit.ledger.counting import Choice, Possibility, TimedHandIn, choose
 from nmtkit.ledger.hand_ins import NOT_REACHED, HandIn
 from nmtkit.ledger.holds import KIT_GRADES, Cause, Hold, acceptance
 from nmtkit.ledger.lateness import Charge, Try
@@ -15,7 +16,7 @@ from nmtkit.ledger.noticing import is_after, numbered
 from nmtkit.ledger.prices import with_decisions
 from nmtkit.ledger.rows import Counts, Lateness, Row
 from nmtkit.ledger.situation import Situation, match_holds
-from nmtkit.ledger.term import Part, Student
+from nmtkit.ledger.term import FolderEntry, TermStudent
 from nmtkit.ledger.timing import when_of
 from nmtkit.ledger.work_holds import work_holds
 from nmtkit.ledger.written import NO_ANSWER, Answer
@@ -31,12 +32,12 @@ class Settled(NamedTuple):
 
 
 class Settling:
-    def __init__(self, situation: Situation, student: Student, free_days: set[int]) -> None:
+    def __init__(self, situation: Situation, student: TermStudent, free_days: set[int]) -> None:
         self.situation, self.student, self.free_days = situation, student, free_days
         self.parts = student.parts[situation.assignment.name]
         self.said = situation.said(student)
         found = ((one, part) for part in self.parts for one in part.entry.adjustments)
-        self.adjustments: dict[Adjustment, Part] = dict(found)
+        self.adjustments: dict[Adjustment, FolderEntry] = dict(found)
 
     def settle(self) -> Settled:
         attempts = [one for part in self.parts for one in self._attempts(part)]
@@ -56,7 +57,7 @@ class Settling:
         rows = [self._not_counted(part, attempts, row) for part in others] + ([row] if row else [])
         return Settled(rows, row if row and row.counts != "no" else None, left)
 
-    def _attempts(self, part: Part) -> Iterator[Attempt]:
+    def _attempts(self, part: FolderEntry) -> Iterator[TimedHandIn]:
         facts, situation = part.facts, self.situation
         for hand_in in facts.hand_ins.get(part.entry.record, ()):
             result, holds = (
@@ -69,9 +70,9 @@ class Settling:
             if all(hold.cause is Cause.ESTIMATE for hold in holds):
                 most = score + sum(one.cost for one in priced.deductions if one.basis == "estimate")
             for when in when_of(facts, hand_in, due, self.said, situation.term.now):
-                yield Attempt(part, hand_in, when, due, score, most if holds else None, holds)
+                yield TimedHandIn(part, hand_in, when, due, score, most if holds else None, holds)
 
-    def _drafts(self, part: Part, hand_in: HandIn) -> Iterator[Hold]:
+    def _drafts(self, part: FolderEntry, hand_in: HandIn) -> Iterator[Hold]:
         is_latest = hand_in is part.facts.hand_ins[hand_in.name][-1]
         if self.said.status == "draft" and hand_in.identity.platform == "moodle" and is_latest:
             hold = Hold(Cause.DRAFT, "Moodle says that it was not submitted.", hand_in.id)
@@ -79,7 +80,7 @@ class Settling:
             if not (is_chosen or part.facts.memory.accepts(hold)):
                 yield hold
 
-    def _allowed(self, attempts: list[Attempt]) -> list[Attempt]:
+    def _allowed(self, attempts: list[TimedHandIn]) -> list[TimedHandIn]:
         """Those that the staff have chosen or, if none, that nobody has ruled out."""
         with_files = {one.when.known for one in attempts if not one.hand_in.arrival.is_from_memo}
         attempts = [
@@ -100,7 +101,7 @@ class Settling:
         picked = [one for one in allowed if any(one in own for own in chosen.values())]
         return picked or [one for one in allowed if not one.hand_in.arrival.is_past_cap] or allowed
 
-    def _about(self, adjustment: Adjustment, attempts: list[Attempt]) -> list[Attempt]:
+    def _about(self, adjustment: Adjustment, attempts: list[TimedHandIn]) -> list[TimedHandIn]:
         own = [one for one in attempts if adjustment in one.part.entry.adjustments]
         if adjustment.attempt and own:
             facts = own[0].part.facts
@@ -108,14 +109,20 @@ class Settling:
             return [one for one in own if one.hand_in is named]
         return own
 
-    def _with_work(self, attempts: list[Attempt]) -> tuple[Row, set[int]]:
-        def total_of(outcome: Outcome) -> float:
-            return self._row(outcome.attempt, outcome.charge).total or 0.0
+    def _with_work(self, attempts: list[TimedHandIn]) -> tuple[Row, set[int]]:
+        base = {one: self._row(one) for one in attempts}
+
+        @cache
+        def charged(attempt: TimedHandIn, charge: Charge | None) -> Row:
+            return _with_charge(base[attempt], charge)
+
+        def total_of(outcome: Possibility) -> float:
+            return charged(outcome.attempt, outcome.charge).total or 0.0
 
         choice = choose(attempts, self.situation.rules, self.free_days, total_of)
         attempt, charge, _ = choice.outcomes[0]
         is_timed = all(hold.cause is Cause.WHICH_ATTEMPT for hold in choice.holds)
-        row = self._row(attempt, charge if is_timed else None)
+        row = charged(attempt, charge if is_timed else None)
         holds = [
             *attempt.holds,
             *(
@@ -143,7 +150,7 @@ class Settling:
         left = {one.free_days - one.charge.free_days for one in choice.outcomes}
         return {min(left), max(left)}
 
-    def _without_work(self, part: Part) -> tuple[Row, set[int]]:
+    def _without_work(self, part: FolderEntry) -> tuple[Row, set[int]]:
         situation, due = self.situation, self.situation.due_of(self.student)
         row = Row(*part, lateness=Lateness(due), adjustments=tuple(self.adjustments))
         holds = []
@@ -161,7 +168,7 @@ class Settling:
         left = situation.after_unknown_use(self.free_days) if may_be_late else self.free_days
         return replace(row, holds=(*holds, *self._adjustment_holds(row, self.adjustments))), left
 
-    def _row(self, attempt: Attempt, charge: Charge | None) -> Row:
+    def _row(self, attempt: TimedHandIn) -> Row:
         (facts, entry), hand_in, rules = attempt.part, attempt.hand_in, self.situation.rules
         late = {bool(rules.days_late(attempt.due, time)) for time in attempt.when.possible}
         is_late = late.pop() if len(late) == 1 and attempt.due else None
@@ -177,15 +184,16 @@ class Settling:
             facts,
             entry,
             hand_in,
+            attempt.score if hand_in.is_graded else None,
             prices=facts.prices.agreed(hand_in.result, hand_in.code),
             answers=answers,
             written=_lump_sum(hand_in, answers) or (round(sum(given), 2) if given else None),
-            lateness=Lateness(attempt.due, attempt.when.known, is_late, charge),
+            lateness=Lateness(attempt.due, attempt.when.known, is_late),
             adjustments=tuple(self.adjustments),
             gradescope_total=shown,
         )
 
-    def _answers(self, attempt: Attempt) -> Iterator[Answer]:
+    def _answers(self, attempt: TimedHandIn) -> Iterator[Answer]:
         facts, hand_in = attempt.part.facts, attempt.hand_in
         names = dict.fromkeys([hand_in.name, *(e.record for f, e in self.parts if f is facts)])
         is_marked_there = self.said.submission_id == hand_in.identity.platform_id
@@ -207,7 +215,7 @@ class Settling:
         else:
             yield from (hold for answer in row.answers for hold in answer.holds())
 
-    def _newer_work(self, attempts: list[Attempt]) -> Iterator[Hold]:
+    def _newer_work(self, attempts: list[TimedHandIn]) -> Iterator[Hold]:
         """The platform's own file tells of a hand-in that no download has brought."""
         facts, entry = attempts[-1].part
         own = [one for f, e in self.parts for one in f.hand_ins.get(e.record, ())]
@@ -223,7 +231,7 @@ class Settling:
             detail = f"{self.said.platform} has a newer hand-in than the one that was graded."
             yield Hold(Cause.NOT_DOWNLOADED, detail, f"{entry.name}:{newest}")
 
-    def _names(self, attempt: Attempt) -> list[Adjustment]:
+    def _names(self, attempt: TimedHandIn) -> list[Adjustment]:
         """The adjustments that name this attempt, or its student."""
         return [one for one in self.adjustments if self._about(one, [attempt])]
 
@@ -254,7 +262,7 @@ class Settling:
         if row.entry.standing != "enrolled" or is_passed_over:
             return replace(row, counts="left" if row.entry.standing == "left" else "no", holds=())
         holds = [hold for hold in row.holds if not memory.accepts(hold)]
-        if any(facts.marker.is_searching for facts in self.situation.folders):
+        if any(facts.label.is_searching for facts in self.situation.folders):
             holds.append(Hold(Cause.NOT_GRADED, NOT_REACHED))
         folders = tuple(dict.fromkeys(part.facts for part in self.parts))
         row = replace(row, holds=tuple(dict.fromkeys(holds)), folders=folders)
@@ -283,12 +291,14 @@ class Settling:
             return replace(row, holds=(*row.holds, Hold(Cause.MAXIMUM, detail)))
         return row
 
-    def _not_counted(self, part: Part, attempts: list[Attempt], counted: Row | None) -> Row:
+    def _not_counted(
+        self, part: FolderEntry, attempts: list[TimedHandIn], counted: Row | None
+    ) -> Row:
         own = [one for one in attempts if one.part == part]
         row = Row(*part)
         if own:
             last = Try(own[-1].score, own[-1].when.possible[0], own[-1].due)
-            row = self._row(own[-1], self.situation.rules.charges([last], 0)[0])
+            row = _with_charge(self._row(own[-1]), self.situation.rules.charges([last], 0)[0])
         name = counted.name if counted else ""
         if counted and counted.facts is not part.facts:
             name = f"{name} in {counted.facts.folder.path.name}"
@@ -297,6 +307,10 @@ class Settling:
         return replace(
             row, counts=counts, adjustments=(), counted_instead=name, holds=(*undecided,)
         )
+
+
+def _with_charge(row: Row, charge: Charge | None) -> Row:
+    return replace(row, lateness=replace(row.lateness, charge=charge))
 
 
 def _lump_sum(hand_in: HandIn, answers: tuple[Answer, ...]) -> float:

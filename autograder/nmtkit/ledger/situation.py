@@ -10,12 +10,12 @@ from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.holds import Cause, Hold
 from nmtkit.ledger.lateness import Rules
-from nmtkit.ledger.term import Part, Student, Term
+from nmtkit.ledger.term import FolderEntry, Term, TermStudent
 from nmtkit.ledger.timing import zone_of
 from nmtkit.ledger.work_holds import layout_holds
-from nmtkit.platforms.people import Statement
+from nmtkit.platforms.people import PlatformWord
 
-_SILENCE = Statement()
+_SILENCE = PlatformWord()
 
 
 class Situation:
@@ -32,17 +32,17 @@ class Situation:
     def after_unknown_use(self, free_days: Collection[int]) -> set[int]:
         return {max(free_days), min(free_days) - self.rules.usable(min(free_days))}
 
-    def said(self, student: Student) -> Statement:
+    def said(self, student: TermStudent) -> PlatformWord:
         """By Moodle or Gradescope."""
         parts = student.parts[self.assignment.name]
         found = (facts.statements.get(entry.person) for facts, entry in parts if entry.person)
         return next(filter(None, found), _SILENCE)
 
-    def said_by_the_lms(self, student: Student) -> Statement:
+    def said_by_the_lms(self, student: TermStudent) -> PlatformWord:
         said = self.said(student)
         return said if said.platform == "Moodle" else self._said_by_canvas.get(student, _SILENCE)
 
-    def due_of(self, student: Student) -> datetime | None:
+    def due_of(self, student: TermStudent) -> datetime | None:
         """The latest of the course's date, the staff's extension and the platform's."""
         parts = student.parts[self.assignment.name]
         dates = [one.due for _, entry in parts for one in entry.adjustments]
@@ -50,7 +50,7 @@ class Situation:
             dates.append(due if due.tzinfo else due.replace(tzinfo=zone_of(parts[0].facts)))
         return max(filter(None, [self.assignment.settings.due, *dates]), default=None)
 
-    def due_for(self, part: Part, hand_in: HandIn) -> datetime | None:
+    def due_for(self, part: FolderEntry, hand_in: HandIn) -> datetime | None:
         """An extension of one member is the whole group's, as it is on Gradescope."""
         own, arrival = self._group_dues[part.facts, hand_in.name], hand_in.arrival
         if arrival.due and own == arrival.course_due:  # The bundle knew all that we know.
@@ -63,14 +63,14 @@ class Situation:
         for facts in self.folders:
             for entry in facts.entries:
                 if entry.record and entry.standing == "enrolled" and not entry.is_refused:
-                    part = Part(facts, entry)
+                    part = FolderEntry(facts, entry)
                     holds = [*match_holds(part), *layout_holds(facts.hand_ins[entry.record][-1])]
                     if not all(map(facts.memory.accepts, holds)):
                         return True
         return False
 
     @cached_property
-    def _said_by_canvas(self) -> dict[Student, Statement]:
+    def _said_by_canvas(self) -> dict[TermStudent, PlatformWord]:
         return self.term.said_by_canvas(self.assignment)
 
     @cached_property
@@ -82,6 +82,6 @@ class Situation:
         return {key: max(filter(None, own), default=None) for key, own in dates.items()}
 
 
-def match_holds(part: Part) -> list[Hold]:
+def match_holds(part: FolderEntry) -> list[Hold]:
     problem = part.entry.match.problem
     return [Hold(Cause.UNMATCHED, problem, part.entry.record)] if problem else []

@@ -15,10 +15,10 @@ from nmtkit.ledger.adjustments import Adjustment
 from nmtkit.ledger.entries import Entry
 from nmtkit.ledger.facts import Facts
 from nmtkit.platforms import canvas
-from nmtkit.platforms.people import Person, Statement
+from nmtkit.platforms.people import Person, PlatformWord
 
 
-class Part(NamedTuple):
+class FolderEntry(NamedTuple):
     """A student's entry, with the folder that it is in."""
 
     facts: Facts
@@ -26,12 +26,12 @@ class Part(NamedTuple):
 
 
 @dataclass(eq=False)
-class Student:
+class TermStudent:
     person: Person  # With every id that any folder has for them.
     is_known: bool = True  # False for work that matches nobody on its roster.
     has_left: bool = False  # By the newest roster that ever had them.
     granted_days: int = 0
-    parts: dict[str, list[Part]] = field(default_factory=dict)  # By assignment.
+    parts: dict[str, list[FolderEntry]] = field(default_factory=dict)  # By assignment.
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ class Term:
         return [facts for facts in self.folders if facts.assignment.name == assignment.name]
 
     @cached_property
-    def students(self) -> list[Student]:
+    def students(self) -> list[TermStudent]:
         return list(dict.fromkeys(self._index.values()))
 
-    def said_by_canvas(self, assignment: Assignment) -> dict[Student, Statement]:
+    def said_by_canvas(self, assignment: Assignment) -> dict[TermStudent, PlatformWord]:
         """An export has every assignment's grades, so the newest speaks, wherever it was given."""
         said = {}
         for facts in self._oldest_roster_first:
@@ -70,23 +70,25 @@ class Term:
     @cached_property
     def _oldest_roster_first(self) -> list[Facts]:
         def given(facts: Facts) -> tuple[float, bool]:
-            time = facts.marker.roster_given
-            return time.timestamp() if time else 0.0, not facts.marker.is_roster_inherited
+            time = facts.label.roster_given
+            return time.timestamp() if time else 0.0, not facts.label.is_roster_inherited
 
         return sorted([*self.folders, *self.around], key=given)
 
-    def _find(self, person: Person) -> Student | None:
+    def _find(self, person: Person) -> TermStudent | None:
         return next((self._index[key] for key in person.lasting_ids if key in self._index), None)
 
     @cached_property
-    def _index(self) -> dict[object, Student]:
+    def _index(self) -> dict[object, TermStudent]:
         """Entries are joined by any id that they share, or by their name if they have none."""
-        index: dict[object, Student] = {}
+        index: dict[object, TermStudent] = {}
         for facts in self.folders:
-            grants: dict[Student, set[Adjustment]] = defaultdict(set)
+            grants: dict[TermStudent, set[Adjustment]] = defaultdict(set)
             for entry in facts.entries:
                 student = _join(index, facts, entry)
-                student.parts.setdefault(facts.assignment.name, []).append(Part(facts, entry))
+                student.parts.setdefault(facts.assignment.name, []).append(
+                    FolderEntry(facts, entry)
+                )
                 grants[student] |= {one for one in entry.adjustments if one.free_days}
             for student, own in grants.items():
                 student.granted_days += sum(one.free_days for one in own)
@@ -97,19 +99,19 @@ class Term:
         return index
 
 
-def _sharing_an_id(index: dict[object, Student], person: Person) -> Iterator[Student]:
+def _sharing_an_id(index: dict[object, TermStudent], person: Person) -> Iterator[TermStudent]:
     return (index[key] for key in person.lasting_ids if key in index)
 
 
-def _join(index: dict[object, Student], facts: Facts, entry: Entry) -> Student:
+def _join(index: dict[object, TermStudent], facts: Facts, entry: Entry) -> TermStudent:
     upload = facts.hand_ins[entry.record][-1].identity if entry.record else None
     person = entry.person or Person(upload.student if upload and upload.student else entry.name)
     if facts.roster and not entry.person:
-        return index.setdefault(entry, Student(person, is_known=False))
+        return index.setdefault(entry, TermStudent(person, is_known=False))
     keys: list[object] = [*person.lasting_ids]
     if not keys:  # Moodle's numbers hold for one assignment.
         keys = [(facts.assignment.name, person.moodle_id) if person.moodle_id else entry.name]
-    student = next((index[key] for key in keys if key in index), None) or Student(person)
+    student = next((index[key] for key in keys if key in index), None) or TermStudent(person)
     known = student.person
     if known != person:
         if known.student_id and person.student_id not in ("", known.student_id):

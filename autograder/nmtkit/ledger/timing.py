@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.holds import Cause, Hold
-from nmtkit.platforms.people import Statement
+from nmtkit.platforms.people import PlatformWord
 
 _MOMENT = timedelta(seconds=1)
 
@@ -21,7 +21,7 @@ class When(NamedTuple):
 
 
 def when_of(
-    facts: Facts, hand_in: HandIn, due: datetime | None, said: Statement, now: datetime
+    facts: Facts, hand_in: HandIn, due: datetime | None, said: PlatformWord, now: datetime
 ) -> Iterator[When]:
     """One for each time that these same files were handed in."""
     upload, memory = hand_in.identity, facts.memory

@@ -11,17 +11,17 @@ from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.rows import Row
 from nmtkit.ledger.settling import Settling
 from nmtkit.ledger.situation import Situation
-from nmtkit.ledger.term import Student, Term
+from nmtkit.ledger.term import Term, TermStudent
 
 
 @dataclass(frozen=True)
 class Ledger:
     term: Term
     rows: Mapping[Facts, list[Row]]  # In the order of each folder's entries.
-    counted: Mapping[Student, Mapping[str, Row]]  # By assignment, the row that stands for them.
-    free_days_left: Mapping[Student, int | None]  # Today. None if that is not known.
+    counted: Mapping[TermStudent, Mapping[str, Row]]  # By assignment, the row that stands for them.
+    free_days_left: Mapping[TermStudent, int | None]  # Today. None if that is not known.
 
-    def percent(self, student: Student, assignments: Sequence[Assignment]) -> float | None:
+    def percent(self, student: TermStudent, assignments: Sequence[Assignment]) -> float | None:
         """The weighted mean of their shares. None if there is nothing to go by, or no score.
 
         It leaves out what is excused or not due yet, and what came before they were on a roster.
@@ -45,9 +45,9 @@ class Ledger:
 
 def ledger_of(term: Term) -> Ledger:
     by_entry: dict[Entry, Row] = {}
-    counted: dict[Student, dict[str, Row]] = {student: {} for student in term.students}
+    counted: dict[TermStudent, dict[str, Row]] = {student: {} for student in term.students}
     # Each number of free days that a student may have left. Where all is known, there is one.
-    left: dict[Student, set[int]] = defaultdict(set)
+    left: dict[TermStudent, set[int]] = defaultdict(set)
     for student in term.students if term.folders else ():
         left[student] = {max(0, term.folders[0].rules.late.free_days + student.granted_days)}
     for assignment in _by_due_date(term):

@@ -21,7 +21,7 @@ _ALIKE = 0.6  # From this share of common text on, a line was only reworded.
 
 
 @dataclass(frozen=True)
-class Mark:
+class AnswerMark:
     """One marker's mark, under today's rubric."""
 
     marker: str
@@ -42,7 +42,7 @@ class Answer:
     """Where one answer stands."""
 
     question: Question
-    marks: Agreement[Mark]  # Those that count or, if none does, those that once did.
+    marks: Agreement[AnswerMark]  # Those that count or, if none does, those that once did.
     names: tuple[str, ...]  # The student's submissions, this one first.
     work: str  # Its fingerprint.
     is_lost: bool = False  # Its question's cell is gone, so a blank proves nothing.
@@ -85,7 +85,7 @@ class Answer:
         return [line for n, line in lines if n not in self.given and line_points(line) > 0]
 
     @property
-    def _counted(self) -> list[Mark]:
+    def _counted(self) -> list[AnswerMark]:
         return [] if self.points is None else self.marks.entries
 
     def holds(self) -> Iterator[Hold]:
@@ -119,7 +119,7 @@ class Marks:
     def rows(self, submission: str, question: Question) -> list[MarkRow]:
         return self._rows.get((submission, question.id), [])
 
-    def of(self, submission: str, question: Question, work: str) -> list[Mark]:
+    def of(self, submission: str, question: Question, work: str) -> list[AnswerMark]:
         """Every mark under this name. `work` is the fingerprint of the answer as it is now."""
         return [self.today(row, question, work) for row in self.rows(submission, question)]
 
@@ -130,34 +130,34 @@ class Marks:
             [mark for mark in self.of(name, question, work) if mark.points is not None]
             for name in answer.names
         )
-        there = [Mark("Gradescope", elsewhere, {})] if elsewhere is not None else []
+        there = [AnswerMark("Gradescope", elsewhere, {})] if elsewhere is not None else []
         about_it = [[m for m in marks if m.change != "answer"] for marks in (own, there, *others)]
         marks = next(filter(None, about_it), own)
         current = [mark for mark in marks if not mark.change]
         return replace(answer, marks=agreement(current or marks))
 
-    def today(self, row: MarkRow, question: Question, work: str) -> Mark:
+    def today(self, row: MarkRow, question: Question, work: str) -> AnswerMark:
         now, seen = rubric_of(question), self._memory.marks.get(row.key)
         then = self._memory.rubrics[seen.rubric] if seen else now
         old = {n: text or then.lines[n - 1] for n, text in row.lines.items()}
         given = sum_of_lines(old.values(), then.points) if row.points is None else row.points
         said = row.row["comment"], row.overrules
         if (seen.answer if seen else row.row["work"] or work) != work:
-            return Mark(row.marker, given, old, *said, change="answer")
+            return AnswerMark(row.marker, given, old, *said, change="answer")
         places = [_place_of(text, now.lines) for text in old.values()]
         lines = {n: now.lines[n - 1] for n in sorted(filter(None, places))}
         if len(lines) < len(old):
-            return Mark(row.marker, given, lines, *said, change="rubric")
+            return AnswerMark(row.marker, given, lines, *said, change="rubric")
         is_a_sum = bool(old) and given == sum_of_lines(old.values(), then.points)
         new = sum_of_lines(lines.values(), now.points) if is_a_sum else given
         if new is not None and new > now.points:
-            return Mark(row.marker, given, lines, *said, change="rubric")
+            return AnswerMark(row.marker, given, lines, *said, change="rubric")
         if new == given and _asks_the_same(then, now, is_a_sum):
-            return Mark(row.marker, new, lines, *said)
+            return AnswerMark(row.marker, new, lines, *said)
         about = fingerprint(row.key, now)
         if acceptance(Cause.RUBRIC.word, about) in self._memory.accepted:
-            return Mark(row.marker, new, lines, *said)
-        return Mark(row.marker, given, lines, *said, change="rubric", carry_over=about)
+            return AnswerMark(row.marker, new, lines, *said)
+        return AnswerMark(row.marker, given, lines, *said, change="rubric", carry_over=about)
 
 
 def rubric_of(question: Question) -> Rubric:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from nmtkit.platforms.grades import Sent, grade_text, number_in
-from nmtkit.platforms.people import Person, Statement
+from nmtkit.platforms.people import Person, PlatformWord
 from nmtkit.platforms.roster import Roster
 from nmtkit.results.result import Identity
 from nmtkit.results.tables import Value, write_table
@@ -16,7 +16,7 @@ from nmtkit.results.tables import Value, write_table
 TEST_STUDENT = ("studenttest", "teststudent")  # As its name stands in a download.
 
 
-def statements(export: Roster, title: str) -> dict[Person, Statement]:
+def statements(export: Roster, title: str) -> dict[Person, PlatformWord]:
     """Empty if the export has no column for this assignment. Canvas adds its id to the title."""
     titles = [re.sub(r" \(\d+\)$", "", heading.strip()) for heading in export.table.header]
     if title.strip() not in titles:
@@ -25,7 +25,7 @@ def statements(export: Roster, title: str) -> dict[Person, Statement]:
     maxima = (row for row in export.table.rows if row.original[0].strip() == "Points Possible")
     most = next((number_in(row.original[column].strip()) for row in maxima), None)
     return {
-        person: Statement("Canvas", grade_text(row.original[column].strip()), most)
+        person: PlatformWord("Canvas", grade_text(row.original[column].strip()), most)
         for person, row in export.people.items()
     }
 

@@ -56,7 +56,7 @@ class Metadata(Struct):
         return sorted(before, key=lambda one: one.submission_time)
 
 
-class Graded(Struct, frozen=True):
+class GradedUpload(Struct, frozen=True):
     """One hand-in that the bundle graded."""
 
     time: datetime
@@ -70,7 +70,7 @@ class Memo(Struct, frozen=True):
     course_due: datetime | None = None  # The course's own, when the bundle was built.
     result: Result | None = None  # None if this upload was past the daily cap.
     is_past_cap: bool = False
-    earlier: tuple[Graded, ...] = ()  # Those that can still decide the total.
+    earlier: tuple[GradedUpload, ...] = ()  # Those that can still decide the total.
     not_graded: tuple[datetime, ...] = ()  # Uploads that use up nothing of the cap.
 
 

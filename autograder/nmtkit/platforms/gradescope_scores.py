@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from nmtcourse.errors import InputError
 from nmtkit.course.questions import Question
 from nmtkit.platforms.grades import number_in
-from nmtkit.platforms.people import Person, Statement
+from nmtkit.platforms.people import Person, PlatformWord
 from nmtkit.platforms.roster import Roster
 from nmtkit.results.tables import TableRow
 from nmtkit.results.text import points
@@ -15,7 +15,7 @@ from nmtkit.results.text import points
 _QUESTION = re.compile(r"[\d.]+:? ?(?P<title>.*?) ?\((?P<points>[\d.]+) pts?\)")
 
 
-def statements(scores: Roster, questions: Sequence[Question]) -> dict[Person, Statement]:
+def statements(scores: Roster, questions: Sequence[Question]) -> dict[Person, PlatformWord]:
     columns = _question_columns(scores, questions) if questions else {}
     return {
         person: _statement(row, scores.times.get(person), columns)
@@ -24,12 +24,12 @@ def statements(scores: Roster, questions: Sequence[Question]) -> dict[Person, St
     }
 
 
-def _statement(row: TableRow, time: datetime | None, columns: dict[str, int]) -> Statement:
+def _statement(row: TableRow, time: datetime | None, columns: dict[str, int]) -> PlatformWord:
     lateness = re.fullmatch(r"(\d+):(\d\d):(\d\d)", row["lateness_h_m_s"])
     hours, minutes, seconds = map(int, lateness.groups()) if lateness else (0, 0, 0)
     delay = timedelta(hours=hours, minutes=minutes, seconds=seconds)
     marks = {name: number_in(row.original[column].strip()) for name, column in columns.items()}
-    return Statement(
+    return PlatformWord(
         "Gradescope",
         due=time - delay if time and delay else None,
         status="submitted",

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from nmtkit.platforms.grades import Sent, grade_text, number_in
-from nmtkit.platforms.people import Person, Statement
+from nmtkit.platforms.people import Person, PlatformWord
 from nmtkit.platforms.roster import Roster, time_in
 from nmtkit.results.result import Identity
 from nmtkit.results.tables import BYTE_ORDER_MARK, TableRow, Value, as_text, write_table
@@ -18,16 +18,16 @@ _EXTENSION = re.compile(r"Extension granted until: (.*?)(?: - |$)")
 _ID_COLUMNS = {"student_id": "ID number", "email": "Email address"}
 
 
-def statements(worksheet: Roster) -> dict[Person, Statement]:
+def statements(worksheet: Roster) -> dict[Person, PlatformWord]:
     return {person: _statement(row) for person, row in worksheet.people.items()}
 
 
-def _statement(row: TableRow) -> Statement:
+def _statement(row: TableRow) -> PlatformWord:
     """`Status` is a list, such as "No submission - Extension granted until: ..."."""
     status = row["status"]
     extension = _EXTENSION.search(status)
     is_draft, is_submitted = status.startswith("Draft"), status.startswith("Submitted")
-    return Statement(
+    return PlatformWord(
         "Moodle",
         grade_text(row["grade"]),
         number_in(row["maximum_grade"]),

@@ -37,7 +37,7 @@ class Person(Struct, frozen=True, omit_defaults=True, cache_hash=True):
 
 
 @dataclass(frozen=True)
-class Statement:
+class PlatformWord:
     """What a platform's own file says about one student and one assignment."""
 
     platform: str = ""  # As people write its name.

@@ -10,7 +10,7 @@ from nmtkit.course import Assignment
 from nmtkit.feedback.pages import FEEDBACK_PAGE
 from nmtkit.feedback.total import total_of
 from nmtkit.ledger.facts import Facts
-from nmtkit.ledger.run import Options, Run, start_run
+from nmtkit.ledger.run import ClassRun, Options, start_run
 from nmtkit.results.text import counted
 from nmtkit.staff.console import listed, print_summary, progress_bar
 from nmtkit.staff.terminal import print_feedback, say
@@ -42,7 +42,7 @@ def grade_class(
     print_summary(console, written, list(_history(run, summary.facts)))
 
 
-def _history(run: Run, facts: Facts) -> Iterator[str]:
+def _history(run: ClassRun, facts: Facts) -> Iterator[str]:
     """How this run stands to earlier ones."""
     graded = [job.hand_in for job in run.jobs if job.is_latest]
     if run.options.from_gradescope:

@@ -8,7 +8,7 @@ from functools import cached_property
 from nmtkit.course import Assignment
 from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.rows import Row
-from nmtkit.ledger.term import Student
+from nmtkit.ledger.term import TermStudent
 from nmtkit.ledger.totals import Ledger
 from nmtkit.platforms import canvas, moodle
 from nmtkit.platforms.grades import Sent
@@ -20,10 +20,12 @@ from nmtkit.staff.remarks import differs_on_gradescope
 @dataclass
 class TermExport:
     text: str = ""
-    sent: list[Student] = field(default_factory=list)
+    sent: list[TermStudent] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
     not_due: list[Assignment] = field(default_factory=list)
-    left_out: dict[str, list[Student]] = field(default_factory=lambda: defaultdict(list))  # By why.
+    left_out: dict[str, list[TermStudent]] = field(
+        default_factory=lambda: defaultdict(list)
+    )  # By why.
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Gradebook:
         return [one for one in self.ledger.term.assignments if one.name in names]
 
     @cached_property
-    def everyone(self) -> list[Student]:
+    def everyone(self) -> list[TermStudent]:
         """By name, with those who have left."""
         found = [
             student
@@ -48,17 +50,17 @@ class Gradebook:
         return sorted(found, key=lambda student: student.person.name.casefold())
 
     @cached_property
-    def students(self) -> list[Student]:
+    def students(self) -> list[TermStudent]:
         return [student for student in self.everyone if not student.has_left]
 
-    def row(self, student: Student, assignment: Assignment) -> Row | None:
+    def row(self, student: TermStudent, assignment: Assignment) -> Row | None:
         row = self.ledger.counted[student].get(assignment.name)
         return row if row and row.counts != "left" else None
 
     def most(self, assignment: Assignment) -> float:
         return self.ledger.term.folders_of(assignment)[0].max_total
 
-    def percent(self, student: Student) -> float | None:
+    def percent(self, student: TermStudent) -> float | None:
         return self.ledger.percent(student, self.assignments)
 
     def plain_csv(self) -> str:
@@ -72,7 +74,7 @@ class Gradebook:
             rows[-1] += [self.percent(student), " ".join(self._notes(student))]
         return BYTE_ORDER_MARK + write_table(rows)
 
-    def _notes(self, student: Student) -> Iterator[str]:
+    def _notes(self, student: TermStudent) -> Iterator[str]:
         for assignment in self.assignments:
             row, name = self.row(student, assignment), assignment.name
             if row is None:
@@ -95,7 +97,7 @@ class Gradebook:
         """One unknown id, or one grade that is not a number up to the maximum, fails the import."""
         fields = moodle.id_fields([student.person for student in self.students])
 
-        def obstacle(student: Student, rows: list[Row]) -> str:
+        def obstacle(student: TermStudent, rows: list[Row]) -> str:
             if not all(getattr(student.person, name) for name in fields):
                 return "no id"
             if any(isinstance(row.grade, str) for row in rows):
@@ -108,7 +110,7 @@ class Gradebook:
         export.text = moodle.gradebook_csv(titles, fields, self._send(export))
         return export
 
-    def _export(self, obstacle: Callable[[Student, list[Row]], str]) -> TermExport:
+    def _export(self, obstacle: Callable[[TermStudent, list[Row]], str]) -> TermExport:
         """An empty cell would erase a grade, so a student has every total or is left out."""
         export, now = TermExport(), self.ledger.term.now
         for one in self.assignments:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from nmtkit.ledger.facts import Facts
@@ -12,10 +13,12 @@ from nmtkit.results.result import Deduction, Status, Verdict
 from nmtkit.results.text import one_line, points, showable
 
 
+@lru_cache(maxsize=256)
 def action(cause: Cause, path: Path) -> str:
     return cause.action.replace("DIR/", f"{path}/").replace("DIR", shlex.quote(str(path)))
 
 
+@lru_cache(maxsize=64)
 def place_of(facts: Facts) -> Path:
     """As it is typed in the course's folder, wherever this command runs."""
     path, root = facts.folder.path.resolve(), root_of(facts.assignment.course)

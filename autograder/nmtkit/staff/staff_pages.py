@@ -11,6 +11,7 @@ from nmtkit.course.questions import Question
 from nmtkit.feedback.pages import STAFF_PAGE, new_environment
 from nmtkit.feedback.total import total_of
 from nmtkit.intake.cell_contents import PICTURE
+from nmtkit.ledger.memory import fingerprint
 from nmtkit.ledger.rows import Row
 from nmtkit.results.result import Result
 from nmtkit.staff import remarks
@@ -29,6 +30,7 @@ def environment(*packages: str) -> Environment:
     pages.globals.update(term_link=term_link, similar_link=similar_link)
     pages.filters.update(
         staff_link=lambda row: f"{quote(row.name, safe='')}/{STAFF_PAGE}",
+        fingerprint=fingerprint,
         reason=remarks.reason,
         reasons=remarks.reasons,
         remarks=lambda row: list(remarks.remarks(row)),

@@ -175,7 +175,7 @@ class ClassSummary:
             for h in latest
             for f in h.result.passed_over
         )
-        return [*self.facts.marker.passed_over, *own]
+        return [*self.facts.label.passed_over, *own]
 
     @property
     def confinement(self) -> list[tuple[str, bool]]:

@@ -21,7 +21,7 @@ def cell_id(facts: Facts, name: str) -> str:
 
 def term_link(facts: Facts, name: str = "") -> Markup:
     """The opening tag, for the page of the row `name` or else for the class report."""
-    if not (page := facts.marker.term_page):
+    if not (page := facts.label.term_page):
         return Markup('<a class="term" hidden>')
     address = f"../{quote(page)}#{cell_id(facts, name)}" if name else quote(page)
     return Markup('<a class="term" href="{}">').format(address)
@@ -31,11 +31,11 @@ def point_links_at(page: Path, facts: Facts) -> None:
     """Only the link is changed, since writing a term's pages again would take minutes."""
     folder = facts.folder
     relative = Path(os.path.relpath(page.resolve(), folder.path.resolve())).as_posix()
-    if relative == facts.marker.term_page:
+    if relative == facts.label.term_page:
         return
-    facts.marker.term_page = relative
+    facts.label.term_page = relative
     for path in (folder.path / REPORT, *folder.path.glob(f"*/{STAFF_PAGE}")):
         link = term_link(facts, path.parent.name if path.name == STAFF_PAGE else "").encode()
         if path.exists():
             folder.write(str(path.relative_to(folder.path)), _LINK.sub(link, path.read_bytes(), 1))
-    folder.update_marker(term_page=relative)
+    folder.update_label(term_page=relative)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from nmtkit.course import Assignment
 from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.rows import Row
-from nmtkit.ledger.term import Student
+from nmtkit.ledger.term import TermStudent
 from nmtkit.results.text import counted, points
 from nmtkit.staff.gradebook import Gradebook
 from nmtkit.staff.remarks import differs_on_gradescope
@@ -30,17 +30,17 @@ class Column(NamedTuple):
     median: float | None
 
 
-class Cell(NamedTuple):
+class TermCell(NamedTuple):
     row: Row
     text: str
     kind: str  # For its colour.
     notes: list[str]
 
 
-class Line(NamedTuple):
-    student: Student
+class StudentLine(NamedTuple):
+    student: TermStudent
     percent: float | None
-    cells: list[Cell | None]
+    cells: list[TermCell | None]
     free_days: int | None  # Left after the last assignment that they have a row for.
     behind: str  # Why they seem to be falling behind; empty if they do not.
 
@@ -79,21 +79,21 @@ def _column(book: Gradebook, assignment: Assignment) -> Column:
     return Column(assignment, folders, most, when, distribution(totals, most), median)
 
 
-def _line(book: Gradebook, student: Student) -> Line:
+def _line(book: Gradebook, student: TermStudent) -> StudentLine:
     rows = [book.row(student, assignment) for assignment in book.assignments]
     percent = book.percent(student)
     missing = sum(row.is_final and not row.hand_in and row.grade == 0 for row in rows if row)
     reasons = [f"{counted(missing, 'assignment')} missing"] * bool(missing)
     reasons += [f"under {BEHIND_PERCENT}%"] * (percent is not None and percent < BEHIND_PERCENT)
     left = book.ledger.free_days_left[student]
-    return Line(
+    return StudentLine(
         student, percent, [_cell(row) if row else None for row in rows], left, ", ".join(reasons)
     )
 
 
-def _cell(row: Row) -> Cell:
+def _cell(row: Row) -> TermCell:
     if row.counts == "excused":
-        return Cell(row, "excused", "faint", [])
+        return TermCell(row, "excused", "faint", [])
     charge, notes = row.lateness.charge, []
     if charge and charge.days_late:
         free = f", {charge.free_days} free" if charge.free_days else ""
@@ -105,9 +105,11 @@ def _cell(row: Row) -> Cell:
     text = "no score" if row.total is None else points(row.total)
     if row.holds:
         causes = (hold.cause.label for hold in row.holds)
-        return Cell(
+        return TermCell(
             row, f"{text} so far" if row.score else "held", "warn", [*notes, *dict.fromkeys(causes)]
         )
     return (
-        Cell(row, text, "", notes) if row.hand_in or row.total else Cell(row, "missing", "bad", [])
+        TermCell(row, text, "", notes)
+        if row.hand_in or row.total
+        else TermCell(row, "missing", "bad", [])
     )

@@ -15,7 +15,7 @@ from nmtkit.feedback.total import is_past_due, shows_missed_lines
 from nmtkit.files import replacing
 from nmtkit.ledger import folder as files
 from nmtkit.ledger.facts import Facts, News
-from nmtkit.ledger.memory import Shown, fingerprint
+from nmtkit.ledger.memory import LastShown, fingerprint
 from nmtkit.ledger.opening import open_ledger
 from nmtkit.ledger.places import remember_course
 from nmtkit.ledger.rows import Row
@@ -30,7 +30,7 @@ RESULTS = "results.json"
 _PAGES = (FEEDBACK_PAGE, STAFF_PAGE, RESULTS)
 
 
-class Change(NamedTuple):
+class ChangedTotal(NamedTuple):
     name: str
     before: float | None
     after: float | None
@@ -41,7 +41,7 @@ class Written(NamedTuple):
 
     summary: ClassSummary
     exports: list[Export]
-    changes: list[Change]  # Totals that are not what the views showed before.
+    changes: list[ChangedTotal]  # Totals that are not what the views showed before.
 
 
 def update_views(out: Path, assignment: Assignment, roster: Path | None = None) -> list[Written]:
@@ -90,16 +90,16 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     facts.memory.shown = shown
     changed = (r for r in rows if r.name in before and before[r.name].total not in (None, r.total))
     return Written(
-        summary, exports, [Change(r.name, before[r.name].total, r.total) for r in changed]
+        summary, exports, [ChangedTotal(r.name, before[r.name].total, r.total) for r in changed]
     )
 
 
-def _shown(summary: ClassSummary, now: datetime) -> Iterator[Shown]:
+def _shown(summary: ClassSummary, now: datetime) -> Iterator[LastShown]:
     """A row's pages are written again only when something that they are made from has changed."""
     facts, settings = summary.facts, summary.assignment.course.settings
     common = fingerprint(
         *(__version__, facts.assignment.settings, settings.late, settings.timezone),
-        *(settings.visibility, read_questions(facts.assignment), facts.marker.passed_over),
+        *(settings.visibility, read_questions(facts.assignment), facts.label.passed_over),
     )
     for row in summary.rows:
         adjustments = [one.row.cells for one in row.adjustments]
@@ -120,7 +120,7 @@ def _shown(summary: ClassSummary, now: datetime) -> Iterator[Shown]:
                 summary.company[row.name].in_short,
             ),
         )
-        yield Shown(row.hand_in.key if row.hand_in else "", row.total, pages)
+        yield LastShown(row.hand_in.key if row.hand_in else "", row.total, pages)
 
 
 def _write_students_files(

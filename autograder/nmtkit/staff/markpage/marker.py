@@ -20,7 +20,7 @@ from nmtkit.ledger.noticing import note_marks
 from nmtkit.ledger.opening import open_ledger
 from nmtkit.ledger.places import assignment_of
 from nmtkit.ledger.prices import Decision
-from nmtkit.ledger.written import Answer, Mark, sum_of_lines
+from nmtkit.ledger.written import Answer, AnswerMark, sum_of_lines
 from nmtkit.results.text import points
 from nmtkit.staff.markpage.worklist import Item, Share, Worklist
 
@@ -75,7 +75,7 @@ class Marker:
     def status(self, item: Item) -> Answer:
         return self.facts.marks.again(item.answer)
 
-    def marks_for(self, item: Item) -> list[Mark]:
+    def marks_for(self, item: Item) -> list[AnswerMark]:
         return self.facts.marks.of(item.hand_in.name, item.answer.question, item.answer.work)
 
     def decisions_for(self, group: str) -> list[Decision]:
@@ -199,7 +199,7 @@ class Marker:
         ]
 
     def _overruling(
-        self, entries: Sequence[Mark | Decision], given: float | None, overrule: bool
+        self, entries: Sequence[AnswerMark | Decision], given: float | None, overrule: bool
     ) -> dict[str, str]:
         """An overrule goes with its mark. A mark that agrees stands, so that its comment does."""
         others = {

@@ -11,7 +11,7 @@ from nmtkit.ledger.facts import Facts
 from nmtkit.results.tables import write_table
 from nmtkit.staff.similarity.ranking import Pair
 from nmtkit.staff.similarity.shading import shared_lines
-from nmtkit.staff.similarity.sources import Mistake, Source
+from nmtkit.staff.similarity.sources import Compared, SharedMistake
 from nmtkit.staff.staff_pages import environment
 
 MOST_SHOWN = 100
@@ -24,7 +24,7 @@ BY_CHANCE = "short or common code: may be alike by chance"
 class _Shown(NamedTuple):
     pair: Pair
     lines: tuple[set[int], set[int]]  # The shared lines of each side.
-    mistakes: list[tuple[Mistake, int]]  # Of both, with how many submissions have each.
+    mistakes: list[tuple[SharedMistake, int]]  # Of both, with how many submissions have each.
 
 
 def similar_csv(pairs: Sequence[Pair]) -> str:
@@ -41,7 +41,7 @@ def similar_csv(pairs: Sequence[Pair]) -> str:
     return write_table([columns, *rows])
 
 
-def shared_mistakes(pair: Pair) -> list[Mistake]:
+def shared_mistakes(pair: Pair) -> list[SharedMistake]:
     theirs = {mistake[:2] for mistake in pair.b.mistakes}
     return [mistake for mistake in dict.fromkeys(pair.a.mistakes) if mistake[:2] in theirs]
 
@@ -67,7 +67,7 @@ def what_is_usual(pairs: Sequence[Pair]) -> str:
 def similar_page(
     facts: Facts,
     compared: str,
-    students: Sequence[Source],
+    students: Sequence[Compared],
     pairs: Sequence[Pair],
     ignored: frozenset[int],
 ) -> str:
@@ -94,12 +94,12 @@ def similar_page(
 
 def _telling_pairs(pairs: Sequence[Pair]) -> Iterator[Pair]:
     """Not those whose two sides are both shown above, or many copies would fill the page."""
-    seen: set[Source] = set()
+    seen: set[Compared] = set()
     for pair in pairs:
         if not seen.issuperset([pair.a, pair.b]):
             seen.update([pair.a, pair.b])
             yield pair
 
 
-def _classmates(pair: Pair) -> list[Source]:
+def _classmates(pair: Pair) -> list[Compared]:
     return [source for source in (pair.a, pair.b) if not source.origin]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmtkit.staff.similarity.fingerprints import fingerprints
-from nmtkit.staff.similarity.sources import REFERENCE, Source
+from nmtkit.staff.similarity.sources import REFERENCE, Compared
 
 MATCHES_EACH = 10
 ENOUGH_WEIGHT = 50  # About five statements that nobody else has.
@@ -21,8 +21,8 @@ LEAST_WEIGHT = 0.15  # So that a long solution is still found when the whole cla
 
 
 class Pair(NamedTuple):
-    a: Source  # Always of this class.
-    b: Source
+    a: Compared  # Always of this class.
+    b: Compared
     similarity: float
     shared_weight: float
     suspicion: float  # The similarity, scaled down if both programs are light.
@@ -34,7 +34,7 @@ class Pair(NamedTuple):
 
 
 def ranked_pairs(
-    students: Sequence[Source], others: Sequence[Source], ignored: frozenset[int]
+    students: Sequence[Compared], others: Sequence[Compared], ignored: frozenset[int]
 ) -> list[Pair]:
     """Each student's closest matches, and their closest of the kit's solutions; likeliest first."""
     sources = [*students, *others]
@@ -65,7 +65,7 @@ def _closest(suspicion: NDArray[np.float64], is_kit: NDArray[np.bool_]) -> Itera
 class _Index:
     """For each passage, the programs that have it."""
 
-    def __init__(self, sources: Sequence[Source], ignored: frozenset[int]) -> None:
+    def __init__(self, sources: Sequence[Compared], ignored: frozenset[int]) -> None:
         passages = [
             np.fromiter(fingerprints(source.code).places.keys() - ignored, np.int64)
             for source in sources

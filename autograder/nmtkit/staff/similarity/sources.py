@@ -17,19 +17,19 @@ from nmtkit.staff.similarity.fingerprints import fingerprints
 REFERENCE = "reference"
 
 
-class Mistake(NamedTuple):
+class SharedMistake(NamedTuple):
     function: str
     key: str  # Equal for the same mistake.
     title: str
 
 
-class Source(NamedTuple):
+class Compared(NamedTuple):
     name: str
     code: str
     origin: str = ""  # The kit's file or the earlier term's folder; empty for a classmate.
     owners: frozenset[str] = frozenset()  # Their ids. A student's own attempts are not compared.
     who: str = ""  # Their names, from the roster if there is one.
-    mistakes: tuple[Mistake, ...] = ()
+    mistakes: tuple[SharedMistake, ...] = ()
 
     @property
     def label(self) -> str:
@@ -39,7 +39,7 @@ class Source(NamedTuple):
         return self.who if self.name in self.who else f"{self.who}, as {self.name}"
 
 
-def class_sources(rows: Iterable[Row]) -> list[Source]:
+def class_sources(rows: Iterable[Row]) -> list[Compared]:
     """One for each submission, also if a group handed it in. None for those who have left."""
     members: dict[str, list[Row]] = {}
     for row in rows:
@@ -50,35 +50,37 @@ def class_sources(rows: Iterable[Row]) -> list[Source]:
         known = [row.identity for row in group]
         ids = frozenset(filter(None, (k.student_id or k.email or k.platform_id for k in known)))
         result, who = group[0].whole_result(), " + ".join(row.who for row in group)
-        sources.append(Source(name, result.code, "", ids, who, tuple(_mistakes(result))))
+        sources.append(Compared(name, result.code, "", ids, who, tuple(_mistakes(result))))
     return sources
 
 
-def _mistakes(result: Result) -> Iterator[Mistake]:
+def _mistakes(result: Result) -> Iterator[SharedMistake]:
     """What a function lacks, or only inherits from another, is no sign of a common source."""
     for line in result.rubric:
         code = next((line_at(place, result.cells) for place in line.places), None)
         mended = f"{line.title} {''.join(code.split())}" if code and line.basis == "mend" else ""
         key = line.mistake or line.group or mended
         if key and line.basis != "absent" and line.verdict is not Verdict.WAITING:
-            yield Mistake(line.function, key, line.title)
+            yield SharedMistake(line.function, key, line.title)
 
 
-def kit_sources(assignment: Assignment) -> list[Source]:
+def kit_sources(assignment: Assignment) -> list[Compared]:
     folder = assignment.course.solutions_dir
     return [
-        Source(REFERENCE, path.read_text(encoding="utf-8"), path.relative_to(folder).as_posix())
+        Compared(REFERENCE, path.read_text(encoding="utf-8"), path.relative_to(folder).as_posix())
         for path in [assignment.reference, *assignment.alternatives]
     ]
 
 
-def earlier_sources(path: Path, assignment: Assignment) -> list[Source]:
+def earlier_sources(path: Path, assignment: Assignment) -> list[Compared]:
     """From a results folder, or from the submissions themselves. No code is run."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     results = ResultsFolder(path).results() if path.is_dir() else ()
     graded = [
-        Source(r.submission, r.code * (r.assignment == assignment.name), mistakes=(*_mistakes(r),))
+        Compared(
+            r.submission, r.code * (r.assignment == assignment.name), mistakes=(*_mistakes(r),)
+        )
         for r in results
     ]
     programs = (one for one in graded or _handed_in(path, assignment) if one.code)
@@ -91,11 +93,11 @@ def earlier_sources(path: Path, assignment: Assignment) -> list[Source]:
     return sources
 
 
-def _handed_in(path: Path, assignment: Assignment) -> Iterator[Source]:
+def _handed_in(path: Path, assignment: Assignment) -> Iterator[Compared]:
     with tempfile.TemporaryDirectory() as scratch:
         for submission in find_submissions([path], Path(scratch), assignment):
             try:
-                yield Source(submission.name, read_work(submission, assignment).program.code())
+                yield Compared(submission.name, read_work(submission, assignment).program.code())
             except InputError:  # Not a notebook of this assignment.
                 continue
 
