@@ -343,6 +343,13 @@ class Changes:
                     *(f"len({p})" for p in self._parameters),
                 ):
                     yield to(3, node, f"return {result}", _ENDING)
+            case ast.While(test, body):  # Nothing moves it on.
+                end, indent = body[-1].end_lineno or 0, self.code.indent(body[-1])
+                for counter in (one for one in ast.walk(test) if isinstance(one, ast.Name)):
+                    for step in ("+= 1", "-= 1") if counter.id in self._variables else ():
+                        added = [f"{indent}{counter.id} {step}"]
+                        lines = partial(self.code.splicing, end + 1, end, added)
+                        yield Change(3, node.lineno, "What makes this loop end?", lines)
             case ast.If():
                 line = self.code.lines[node.lineno - 1]
                 for old, new in ("elif", "if"), ("if", "elif"), ("if", "while"):
@@ -360,6 +367,7 @@ class Changes:
             return [indent + line.removeprefix(self.code.indent(first)) for line in own]
 
         for one, other in pairwise(block):
+            yield from self._together(one, other)
             end, indent = other.end_lineno or 0, self.code.indent(one)
             swapped = shifted(other, other, indent) + shifted(one, one, indent)
             yield self._lines(4, one.lineno, end, swapped)
@@ -376,6 +384,26 @@ class Changes:
                 first, header = block[0], self.code.lines[owner.lineno - 1 : block[0].lineno - 1]
                 hoisted = shifted(first, first, outer) + header
                 yield self._lines(3, owner.lineno, first.end_lineno or 0, hoisted, first.lineno)
+
+    def _together(self, one: ast.stmt, other: ast.stmt) -> Iterator[Change]:
+        """One slip over two lines: a swap that overwrites, or the same wrong name in both."""
+        text = self.code.text
+        match one, other:
+            case ast.Assign([a], b), ast.Assign([c], d) if (text(a), text(b)) == (text(d), text(c)):
+                swap = f"{self.code.indent(one)}{text(a)}, {text(b)} = {text(b)}, {text(a)}"
+                yield self._lines(2, one.lineno, other.end_lineno or 0, [swap])
+            case (
+                ast.Expr() | ast.Assign() | ast.AugAssign(),
+                ast.Expr() | ast.Assign() | ast.AugAssign(),
+            ):
+                reads = [
+                    n for n in self._names if type(n.ctx) is ast.Load and n.id in self._variables
+                ]
+                above, below = ([n for n in reads if n.lineno == s.lineno] for s in (one, other))
+                for first, second in ((m, n) for m in above for n in below if m.id == n.id):
+                    for name in self._variables:
+                        lines = partial(self.code.replacing, (first, name), (second, name))
+                        yield Change(5, one.lineno, _NAME, lines)
 
     def _ends(self) -> Iterator[Change]:
         """A last `return` or a first value is missing, or an empty argument is not thought of."""

@@ -6,6 +6,7 @@ from nmtkit.marking.estimate import MOST_FOR_METHOD, share_for_method
 from nmtkit.marking.faults import Fault, Findings
 from nmtkit.marking.prices import mistake_price, rounded_price, severity_price
 from nmtkit.marking.trials import Trial, Trials
+from nmtkit.results.result import Verdict
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,13 @@ def costs_of(trials: Trials, findings: Findings, spent: float = 0) -> Costs:
     if not unnamed:
         return Costs(trial, named, [])
     by_checks = min(_points_of_checks(trials, findings), left)
-    by_method = left * (1 - MOST_FOR_METHOD)
-    if by_method < by_checks and not trial.obstacle:
+    least = left * (1 - MOST_FOR_METHOD)
+    if least < by_checks and not trial.obstacle:
         by_method = left * (1 - share_for_method(trials, findings))
         by_method = min(rounded_price(trials.assignment, by_method), left)
-        if by_method < by_checks:
+        # The score of a time-out is final, unless much work lies behind it.
+        only_hangs = all(fault.verdict is Verdict.TIMED_OUT for fault in unnamed)
+        if by_method < by_checks - least * only_hangs:
             return Costs(trial, named, _with_unearned(findings), by_method, is_by_method=True)
     return Costs(trial, named, _with_unearned(findings), by_checks)
 

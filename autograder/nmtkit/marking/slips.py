@@ -253,7 +253,11 @@ class Slips:
                 found.append((code, node, text, "This is no function, so it cannot be called."))
         found.sort(key=lambda one: (one[0].cell, one[1].lineno) not in symptom.lines)
         for code, place, text, words in found:
-            yield Slip(code.mend(place.lineno, words, code.replacing((place, text))), False)
+            is_sure = bool(
+                re.search("(method|function)' object is not subscriptable", symptom.error)
+            )
+            is_sure &= isinstance(place, ast.Subscript)
+            yield Slip(code.mend(place.lineno, words, code.replacing((place, text))), is_sure)
 
     def _returns(self) -> Iterator[Slip]:
         for code, function in self._nodes(ast.FunctionDef):

@@ -89,8 +89,9 @@ def _changes(lines: dict[int, str], broken: Broken) -> Iterator[Change]:
         yield min(tabbed), "The indentation mixes tabs and spaces.", tabbed
     if re.search("indent|outside", broken.message):
         yield from _indents(lines, written, suspects[:2])
+    below = [n for n in written if n > broken.line and "never closed" in broken.message]
     for kind in (_at_the_end, _other_words, _inside):
-        for number in suspects:
+        for number in suspects + below * (kind is _at_the_end):
             tokens = [one for one in _TOKEN.finditer(lines[number]) if one[0][0] != "#"]
             for words, start, end, text in kind(tokens):
                 yield number, words, {number: lines[number][:start] + text + lines[number][end:]}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from nmtcourse.errors import InputError
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.mutants import MutantReport, audit_mutants
+from nmtkit.authoring.audit.slips import SLIP, sampled_slips
 from nmtkit.authoring.audit.specimens import (
     JUNK,
     MISTAKE,
@@ -40,7 +41,7 @@ class Audit:
         self.assignment = assignment
         self.journal = journal
         self.specimens = _chosen(specimens(assignment, outdated), quick, only)
-        self.pairs: list[Specimen] = []
+        self.pairs: list[Specimen] = []  # With the slips, which are sampled too.
         self.pairs_named: set[str] = set()  # Those whose two mistakes were both named.
         self.misses: list[Miss] = []
         self.mutants: MutantReport | None = None
@@ -58,6 +59,7 @@ class Audit:
         own = self.assignment.course.settings.seed
         seed = int(digest(str(own), number)[:10], 16) if number else own
         sampled = sampled_pairs(self.assignment, seed, self._outdated)
+        sampled += sampled_slips(self.assignment, seed, self._outdated)
         pairs = _chosen(sampled, self._quick, self._only)
         chosen = self.specimens + pairs
         results = self.journal.graded([specimen.source for specimen in chosen], seed)
@@ -90,7 +92,7 @@ def _chosen(found: list[Specimen], quick: bool, only: Sequence[str]) -> list[Spe
 def table(audits: Sequence[Audit]) -> str:
     """Markdown, which also reads well in a terminal."""
     header = ["assignment", "right: full marks", "mistakes: named", "pairs: fair"]
-    header += ["pairs: both named", "junk: zero", "mutants: caught"]
+    header += ["pairs: both named", "slips: priced", "junk: zero", "mutants: caught"]
     counts = {report.assignment.name: _counts(report) for report in audits}
     columns = zip(*counts.values(), strict=True)
     counts["all"] = [(sum(n for n, _ in pairs), sum(of for _, of in pairs)) for pairs in columns]
@@ -116,4 +118,5 @@ def _counts(report: Audit) -> list[tuple[int, int]]:
     caught = (mutants.caught, mutants.caught + mutants.missed) if mutants else (0, 0)
     pairs = report.tally(PAIR)
     both_named = len(report.pairs_named), pairs[1]
-    return [*map(report.tally, (RIGHT, MISTAKE)), pairs, both_named, report.tally(JUNK), caught]
+    right, mistakes, slips, junk = map(report.tally, (RIGHT, MISTAKE, SLIP, JUNK))
+    return [right, mistakes, pairs, both_named, slips, junk, caught]

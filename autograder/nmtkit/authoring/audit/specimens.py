@@ -44,16 +44,17 @@ class Specimen:
     mistakes: tuple[str, ...] = ()  # The ids of those that it makes.
 
 
-def specimens(assignment: Assignment, outdated: Collection[str] = ()) -> list[Specimen]:
-    """outdated: the texts of the solutions that are set aside, because a rule has changed."""
+def right_solutions(assignment: Assignment, outdated: Collection[str] = ()) -> dict[str, str]:
+    """The name of each text. `outdated` are those set aside, because a rule has changed."""
     right: dict[str, str] = {}
     for path in (assignment.reference, *assignment.alternatives, *assignment.frozen):
         right.setdefault(read_solution(path), path.stem)
-    found = [
-        Specimen(RIGHT, name, source, _short_of_full_marks)
-        for source, name in right.items()
-        if source not in outdated
-    ]
+    return {source: name for source, name in right.items() if source not in outdated}
+
+
+def specimens(assignment: Assignment, outdated: Collection[str] = ()) -> list[Specimen]:
+    right = right_solutions(assignment, outdated).items()
+    found = [Specimen(RIGHT, name, source, _short_of_full_marks) for source, name in right]
     for mistake in read_mistakes(assignment, outdated):
         for source in mistake.sources:
             misses = partial(_misjudged, assignment, mistake, source)
