@@ -40,6 +40,7 @@ bench: install
 	$(BIN)/python benchmarks/term.py
 	$(BIN)/python benchmarks/marking_by_hand.py
 	$(BIN)/python benchmarks/marking.py
+	$(BIN)/python benchmarks/mend_cost.py
 
 wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-install

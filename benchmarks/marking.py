@@ -8,6 +8,8 @@ solution, so it holds only the functions that it changes.
 """
 
 import argparse
+import ast
+import re
 from collections import Counter
 from pathlib import Path
 from statistics import mean
@@ -27,6 +29,17 @@ class Attempt(msgspec.Struct):
     faults: list[str]
     marks: list[float]
     code: str
+    kind: str = ""  # "slip", "unfinished" or "misunderstanding"; else it goes by its faults.
+
+    @property
+    def group(self) -> str:
+        return self.kind or ("one mistake", "two", "three or more")[min(len(self.faults), 3) - 1]
+
+    def source(self, reference: str) -> str:
+        """The reference, less the graded functions that this attempt has of its own."""
+        own = re.findall(r"(?m)^(?:def|class) (\w+)", self.code)
+        kept = [node for node in ast.parse(reference).body if getattr(node, "name", "") not in own]
+        return f"{ast.unparse(ast.Module(kept, []))}\n\n{self.code}"
 
 
 class Attempts(msgspec.Struct):
@@ -38,7 +51,7 @@ def graded(path: Path, jobs: int) -> list[tuple[Attempt, Result]]:
     listed = msgspec.toml.decode(path.read_bytes(), type=Attempts)
     assignment = Course.builtin().assignment(listed.assignment)
     reference = assignment.reference.read_text(encoding="utf-8")
-    sources = [f"{reference}\n\n{attempt.code}" for attempt in listed.attempt]
+    sources = [attempt.source(reference) for attempt in listed.attempt]
     return list(zip(listed.attempt, grade_sources(assignment, sources, jobs), strict=True))
 
 
@@ -50,7 +63,10 @@ def show(attempt: Attempt, result: Result) -> None:
     print(f"{attempt.name}: {result.score}, markers {mean(attempt.marks):.0f}")
     print(f"    has:  {'; '.join(attempt.faults)}")
     for line in result.rubric:
-        print(f"    told: {line.function} -{line.cost:g} {line.mistake or f'({line.title[:70]})'}")
+        what = line.mistake or f"({line.basis}: {line.title[:70]})"
+        print(f"    told: {line.function} -{line.cost:g} {what}")
+        for place in line.places:
+            print(f"      at: {result.cells[0].text.splitlines()[place.line - 1].strip()}")
 
 
 def both_named(pairs: list[tuple[Attempt, Result]]) -> list[bool]:
@@ -66,9 +82,11 @@ def both_named(pairs: list[tuple[Attempt, Result]]) -> list[bool]:
 def row(name: str, pairs: list[tuple[Attempt, Result]]) -> str:
     distances = [abs(distance(*pair)) for pair in pairs]
     singles = [bool(result.diagnoses) for attempt, result in pairs if len(attempt.faults) == 1]
+    lines = [line for _, result in pairs for line in result.rubric]
     cells = [
         *(name, len(pairs), f"{mean(distances):.1f}", sum(far > FAR for far in distances)),
         *(f"{sum(named)} of {len(named)}" for named in (singles, both_named(pairs))),
+        f"{sum(bool(line.places) for line in lines)} of {len(lines)}",
         sum(result.score == result.max_score for _, result in pairs),
     ]
     return f"| {' | '.join(map(str, cells))} |"
@@ -86,9 +104,11 @@ def main() -> None:
     for pair in every if args.show else ():
         show(*pair)
     header = ["Set", "Attempts", "Mean distance", f"Over {FAR}", "One slip: named"]
-    header += ["Two in a function: both named", "Full marks"]
+    header += ["Two in a function: both named", "With a line", "Full marks"]
     print(f"| {' | '.join(header)} |\n{'| --- ' * len(header)}|")
-    for name, pairs in (by_file | {"all": every}).items():
+    groups = sorted({attempt.group for attempt, _ in every})
+    by_group = {group: [pair for pair in every if pair[0].group == group] for group in groups}
+    for name, pairs in (by_file | by_group | {"all": every}).items():
         print(row(name, pairs))
 
 

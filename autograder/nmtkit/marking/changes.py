@@ -268,6 +268,7 @@ class Changes:
         if node.args and isinstance(inner := node.args[0], ast.Call) and len(arguments) == 1:
             inside = ", ".join(map(text, inner.args))
             yield to(3, node, f"{text(inner.func)}({text(node.func)}({inside}))", _CALL)
+            yield from [to(4, node, inside, _CALL)] * (len(inner.args) == 1)  # range(len(x))
 
     def _wrapped(self, parent: ast.AST, node: ast.expr) -> Iterator[Change]:
         """One more or one less, a negation, or another type or shape."""

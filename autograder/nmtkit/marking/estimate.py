@@ -12,6 +12,7 @@ from nmtkit.sandbox.worker.wire import Probe, Trace
 
 MOST_FOR_METHOD = 0.8  # Of a function's points, for all of a right solution's steps.
 _CASES_TRACED = 6
+_MOST_GUESSES = 20  # Values that count for each of the solution's, so that a flood earns nothing.
 
 
 def share_for_method(trials: Trials, findings: Findings) -> float:
@@ -25,6 +26,7 @@ def share_for_method(trials: Trials, findings: Findings) -> float:
     bench = Bench(trials.context, trial.program, trial.function, trial.attempt.runner.helpers)
     wrong, right = _wrong_and_share_right(trials, findings, bench)
     ordinary = [run for run in wrong if not run.want.failure] or wrong
+    ordinary = sorted(ordinary, key=_size)[: len(ordinary) * 3 // 4 + 1]  # Tracing is slow.
     cases = [run.case for run in ordinary[:: len(ordinary) // _CASES_TRACED + 1]]
     made = tuple(variant for variant in findings.named if variant.edits)
     solution = (made and known.source(made)) or known.solution(trial.function)
@@ -61,7 +63,7 @@ def _share_of_steps(right: Trace, own: Trace) -> float:
 
     A solution that only counts and compares has no parts. Its numbers then count for half.
     """
-    computed = {value.hash for value in own.values}
+    computed = {value.hash for value in own.values[: _MOST_GUESSES * (len(right.values) + 1)]}
     telling = [value for value in right.values if value.kind in ("part", "call")]
     steps = defaultdict(list)
     for value in telling or right.values:

@@ -28,8 +28,9 @@ from nmtkit.sandbox.worker.wire import Definition, Outcome, Probe
 _RUNS = 7_000
 _RUNS_FOR_A_CANDIDATE = 2  # To compile it costs as much.
 _WEIGHT_OF_TENSORS = 4  # A run with tensors counts as so many.
-_STEPS_IN_A_RUN = {False: 1_000, True: 25}  # By whether they are steps with tensors.
+_STEPS_IN_A_RUN = {False: 1_000, True: 50}  # By whether they are steps with tensors.
 _SHARE_FOR_ONE_PROGRAM = 0.6  # Of the budget that is left.
+_STEPS_TO_SPARE = 30  # A candidate may take so many times the steps of the code before the mend.
 _MOST_MENDS = 3
 _MOST_PROGRAMS = 6
 _MOST_WITNESSES = 14  # Of those that fail, and again of those that pass.
@@ -69,8 +70,9 @@ class _Search:
         self._most_steps = MOST_STEPS
         self._bench = self._bench_for(trial.handin)
         before = self._run(every, None)
-        finished = [got.steps for got in before.values() if got.steps <= MOST_STEPS]
-        self._most_steps = min(200 + 5 * max(finished, default=0), MOST_STEPS)
+        if not any(got.failure and not one.want.failure for one, got in before.items()):
+            longest = max((got.steps for got in before.values()), default=0)
+            self._most_steps = min(_STEPS_TO_SPARE * (1 + longest), MOST_STEPS)
         self._left = float(_RUNS)
         wrong = _wrong(before)
         failing = [one for one in wrong if not one.outcome.passed]
@@ -158,12 +160,11 @@ class _Search:
         if not found or len(definition.text) > _LONGEST_DEFINITION:
             return None
         code, line = found
-        own = range(definition.line, definition.line + definition.text.count("\n") + 1)
         frames = (got.failure.frames for got in state.wrong.values() if got.failure)
         crashes = [
             frame.line + line - definition.line
             for frame in reversed(next(frames, []))
-            if frame.filename == definition.filename and frame.line in own
+            if definition.holds(frame)
         ]
         _, function = replace(definition, line=line).parse()
         return Changes(code, function, self._has_tensors, crashes)

@@ -27,6 +27,7 @@ from nmtkit.results.result import Basis, Deduction, Place, Verdict
 from nmtkit.sandbox.obstacles import obstacle
 from nmtkit.sandbox.runner import UNDEFINED
 from nmtkit.sandbox.timing import OutOfTimeError
+from nmtkit.sandbox.worker.definitions import definitions_in
 from nmtkit.sandbox.worker.wire import Failure
 
 _SOONEST_FIRST: tuple[Visibility, ...] = get_args(Visibility)
@@ -297,7 +298,12 @@ def _error(trial: Trial, fault: Fault, shown: Shown | None) -> Failure | None:
 
 
 def _crash_lines(trial: Trial, errors: list[Failure | None]) -> tuple[Place, ...]:
-    frames = [frame for error in errors if error for frame in error.frames[-1:]]
+    """The innermost line in the function itself, and not in another graded one that it calls."""
+    own = definitions_in(trial.program, trial.function)
+    frames = []
+    for error in filter(None, errors):
+        inside = [one for one in error.frames if any(part.holds(one) for part in own)]
+        frames += (inside or error.frames)[-1:]
     places = (trial.handin.place(frame.filename, frame.line) for frame in frames)
     return tuple(dict.fromkeys(filter(None, places)))[:_MOST_PLACES]
 

@@ -156,7 +156,9 @@ class Slips:
             for scope in (*_within(statement, ast.FunctionDef), statement):
                 uses = [node for node in _names(scope, name) if isinstance(node.ctx, ast.Load)]
                 if name in _bound_in(scope):
-                    uses = [use for use in uses if (code.cell, use.lineno) in symptom.lines]
+                    uses = [
+                        n for n in _names(scope, name) if (code.cell, n.lineno) in symptom.lines
+                    ]
                 if uses:
                     is_unset = symptom.error.startswith("UnboundLocalError")
                     yield from self._other_names(code, statement, scope, uses, is_unset)
@@ -167,24 +169,31 @@ class Slips:
     ) -> Iterator[Slip]:
         """A variable that `is_unset` has no value yet, and may well be spelt rightly."""
         name, line = uses[0].id, min(use.lineno for use in uses)
-        if imported := _usual_import(name):
-            first = min([statement.lineno, *(node.lineno for node in _within(statement, ast.expr))])
-            lines = code.splicing(first, first - 1, [imported])
-            yield Slip(code.mend(line, f"`{name}` is not imported.", lines))
+        local = [one for one in _bound_in(scope) if one != name]
+        wide = [one for other in self.handin.codes.values() for one in _bound_at_top(other.tree)]
+        if _usual_import(name):
+            yield _with_imports(code, statement, name, line, {*_bound_in(statement), *wide})
+        for use in uses:
+            text = code.lines[use.lineno - 1]
+            if f",{name}(" in text and name in self.library_names():
+                lines = code.splicing(
+                    use.lineno, use.lineno, [text.replace(f",{name}(", f".{name}(")]
+                )
+                yield Slip(code.mend(use.lineno, "This line has a comma in place of a dot.", lines))
         if any(node.attr == name for node in _within(statement, ast.Attribute)) or any(
             node.name == name and node is not statement
             for node in _within(statement, ast.FunctionDef)
         ):
             lines = code.replacing(*((use, f"self.{name}") for use in uses))
             yield Slip(code.mend(line, f"`{name}` needs `self.` before it.", lines))
-        local = [one for one in _bound_in(scope) if one != name]
-        wide = [one for other in self.handin.codes.values() for one in _bound_at_top(other.tree)]
-        near = _nearest(name, [*local, *wide, *dir(builtins)], _NEAR)[:3]
+        near = _nearest(name, [*local, *wide], _NEAR)[:3] + _nearest(name, dir(builtins), _NEAR)[:1]
         near += [_DIGITS[name]] if name in _DIGITS else []
         for other in dict.fromkeys([*near, *_nearest(name, local, 0)]):
-            is_sure = other in near and not is_unset
+            is_far_fetched = other in dir(builtins) and _likeness(name, other) < _VERY_NEAR
+            is_sure = other in near and not (is_unset or is_far_fetched)
             places = _names(scope, other)
-            if is_sure and len(places) < len(uses) and other in _assigned_in(scope):
+            is_stray = len(places) == 1 and len(_names(scope, name)) > 1
+            if other in near and is_stray and other in _assigned_in(scope):
                 lines = code.replacing(*((place, name) for place in places))
                 yield Slip(code.mend(places[0].lineno, _misspelt(other, name), lines))
             if other != name and (other in near or not is_unset):
@@ -266,6 +275,16 @@ class Slips:
                 is_sure = not any(node.value for node in _within(function, ast.Return))
                 for line, lines in _with_a_return(code, function, is_sure):
                     yield Slip(replace(code.mend(line, words, lines), is_a_guess=True), is_sure)
+
+
+def _with_imports(code: Code, statement: ast.stmt, name: str, line: int, bound: set[str]) -> Slip:
+    """All that the statement lacks, since forgetting to import is one slip."""
+    lacking = [node.id for node in _within(statement, ast.Name) if node.id not in bound]
+    added = [*filter(None, map(_usual_import, dict.fromkeys([name, *lacking])))]
+    first = min([statement.lineno, *(node.lineno for node in _within(statement, ast.expr))])
+    return Slip(
+        code.mend(line, f"`{name}` is not imported.", code.splicing(first, first - 1, added))
+    )
 
 
 def _in_method(code: Code, owner: ast.ClassDef, method: ast.FunctionDef) -> Iterator[Slip]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from statistics import median
 
 from nmtkit.checks.attempt import run_all
 from nmtkit.checks.outcomes import CheckOutcome
@@ -12,6 +13,7 @@ from nmtkit.marking.trials import Trial, Trials
 from nmtkit.sandbox.worker.wire import Case, Outcome
 
 _FROM_A_CHECK_THAT_PASSES = 2
+_LARGEST = 5  # Times the usual size of a case.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,10 @@ def witnesses(
     found = [one for outcome in failed for one in _of_check(trials, outcome, named)]
     for outcome in passed:
         found += list(_of_check(trials, outcome, ()))[:_FROM_A_CHECK_THAT_PASSES]
-    return found
+    # The few very large cases would use up the search's steps.
+    sizes = [len(repr((one.case, one.want.value))) for one in found]
+    usual = median(sizes or [0])
+    return [one for one, size in zip(found, sizes, strict=True) if size <= _LARGEST * usual]
 
 
 def _of_check(trials: Trials, outcome: CheckOutcome, named: Variants) -> Iterator[Witness]:

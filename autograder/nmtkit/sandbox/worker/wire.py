@@ -80,6 +80,10 @@ class Definition(Struct, frozen=True):
     text: str
     owner: str = ""  # The class that it is in.
 
+    def holds(self, frame: "Frame") -> bool:
+        last = self.line + self.text.count("\n")
+        return frame.filename == self.filename and self.line <= frame.line <= last
+
     def parse(self) -> tuple[ast.Module, ast.FunctionDef]:
         """A module that holds only this, with its own line numbers; and the function in that."""
         header = f"class {self.owner}:" if self.owner else "if True:" * self.text[0].isspace()
