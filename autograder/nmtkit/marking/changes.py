@@ -296,7 +296,7 @@ class Changes:
         if isinstance(parent, ast.Return) and isinstance(node, ast.Call | ast.Name):  # A mean.
             for name in self._variables:
                 for count in (name, f"len({name})", *[f"{name}.sum()"] * self.has_tensors):
-                    yield self._to(5, node, f"{atom} / {count}", _NUMBER)
+                    yield self._to(3 if "sum" in atom else 5, node, f"{atom} / {count}", _NUMBER)
 
     def _statements(self, node: ast.stmt) -> Iterator[Change]:
         text, to = self.code.text, self._to

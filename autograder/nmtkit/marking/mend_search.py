@@ -25,9 +25,9 @@ from nmtkit.sandbox.worker.definitions import definitions_in
 from nmtkit.sandbox.worker.wire import Definition, Outcome, Probe
 
 # The budget is counted in runs and not in time, so that a result never depends on the machine.
-_RUNS = 7_000
+_RUNS = 11_000
 _RUNS_FOR_A_CANDIDATE = 2  # To compile it costs as much.
-_WEIGHT_OF_TENSORS = 4  # A run with tensors counts as so many.
+_WEIGHT_OF_TENSORS, _WEIGHT_OF_MODELS = 1.5, 6  # A run with those counts as so many.
 _STEPS_IN_A_RUN = {False: 1_000, True: 50}  # By whether they are steps with tensors.
 _SHARE_FOR_ONE_PROGRAM = 0.6  # Of the budget that is left.
 _STEPS_TO_SPARE = 30  # A candidate may take so many times the steps of the code before the mend.
@@ -65,7 +65,9 @@ class _Search:
         self._trials = trials
         self._trial = trial
         self._patch = undoing(named)
-        self._has_tensors = any("torch" in repr(one.case) or one.case.imports for one in every)
+        has_models = any("nmtcourse." in line for one in every for line in one.case.imports)
+        self._has_tensors = has_models or any("torch" in repr(one.case) for one in every)
+        self._weight = _WEIGHT_OF_MODELS if has_models else _WEIGHT_OF_TENSORS**self._has_tensors
         self._left = float(_RUNS)
         self._most_steps = MOST_STEPS
         self._bench = self._bench_for(trial.handin)
@@ -180,7 +182,7 @@ class _Search:
         probe = Probe(self._most_steps, edited)
         outcomes = self._bench.run([one.case for one in cases], probe, self._patch)
         runs = sum(1 + got.steps / _STEPS_IN_A_RUN[self._has_tensors] for got in outcomes)
-        self._left -= runs * (_WEIGHT_OF_TENSORS if self._has_tensors else 1)
+        self._left -= runs * self._weight
         return outcomes
 
 
