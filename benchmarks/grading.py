@@ -13,11 +13,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import Cost, VoidRunError, measure
+from measuring import Cost, Time, VoidRunError, measure, timed
+from other_release import OtherRelease
 from otter_baseline import OtterBaseline
 
 from nmtkit.authoring.bundle import write_bundle
@@ -26,7 +28,7 @@ from nmtkit.grading.pool import prepare
 from nmtkit.ledger.folder import ResultsFolder
 from nmtkit.sandbox.confinement.policy import shortfall
 from nmtsamples import mixed, write_class
-from nmtsamples.expected import disagreements
+from nmtsamples.expected import Expected, disagreements
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import gradescope_support
@@ -34,6 +36,8 @@ import gradescope_support
 JOBS = 2
 NMTKIT = str(Path(sys.executable).with_name("nmtkit"))
 CHEAP = "bleu"  # It uses no tensors.
+TIMES_OTTER, USUAL_TIMES_OTTER = {"beam_search": 25, "transformer": 15}, 20
+TIMES_ANOTHER_RELEASE = {"beam_search": 2}
 
 # Per hundred submissions. A mistake is any of the catalogue; a right one is any right solution.
 MIX = {
@@ -61,8 +65,20 @@ class Figure(NamedTuple):
     met: bool
 
 
+def _ratio(title: str, ours: Time, theirs: Time, target: float) -> Figure:
+    by_clock, by_cpu = theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds
+    return Figure(
+        title,
+        f"{by_clock:.2f} times ({ours.seconds:.1f} s against {theirs.seconds:.1f} s); by CPU time "
+        f"{by_cpu:.2f} ({ours.cpu_seconds:.1f} s against {theirs.cpu_seconds:.1f} s)",
+        f"at least {target} times",
+        by_clock >= target,
+    )
+
+
 class Benchmarks:
-    def __init__(self, folder: Path, size: int, repeats: int) -> None:
+    def __init__(self, folder: Path, size: int, repeats: int, against: Path | None) -> None:
+        self.other = against and OtherRelease(against, folder / "other", JOBS)
         self.folder, self.size, self.repeats = folder, size, repeats
         self.course = Course.find()
         self.key_seconds: dict[str, float] = {}
@@ -72,8 +88,8 @@ class Benchmarks:
         return OtterBaseline(self.folder / "otter")
 
     @cached_property
-    def otter_rate(self) -> float:
-        return self.otter.per_second(JOBS, self.repeats)
+    def otter_time(self) -> Time:
+        return self.otter.time_for_each(JOBS, self.repeats)
 
     def prepared(self, name: str) -> Assignment:
         """The answer key is made once for a seed, not for each class, so it is timed apart."""
@@ -84,31 +100,36 @@ class Benchmarks:
             self.key_seconds[name] = time.perf_counter() - started
         return assignment
 
-    def grade(self, name: str, kinds: list[str], sample_every: float | None = None) -> Cost:
-        assignment = self.prepared(name)
+    @contextmanager
+    def new_class(self, name: str, kinds: list[str]) -> Iterator[tuple[Path, dict[str, Expected]]]:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            submissions, out = Path(scratch, "class"), Path(scratch, "results")
-            expectations = write_class(assignment, submissions, kinds)
-            command = [NMTKIT, "grade", name, "--jobs", str(JOBS)]
-            cost = measure([*command, submissions, "--out", out], sample_every)
-            problems = list(disagreements(assignment, out, expectations))
-            right = next(result for result in ResultsFolder(out).results() if result.score)
+            submissions = Path(scratch, "class")
+            yield submissions, write_class(self.prepared(name), submissions, kinds)
+
+    def grade(
+        self, name: str, submissions: Path, due: dict[str, Expected], sample_every: float | None
+    ) -> tuple[Time, float]:
+        """The time, and the peak of memory in MB."""
+        out, costs = submissions.with_name("results"), []
+        command = [NMTKIT, "grade", name, "--jobs", str(JOBS), submissions, "--out", out]
+        time = timed(lambda: costs.append(measure(command, sample_every)))
+        problems = list(disagreements(self.course.assignment(name), out, due))
+        right = next(result for result in ResultsFolder(out).results() if result.score)
         if problems := [*problems, *filter(None, [shortfall(right.confinement)])]:
             raise VoidRunError("\n".join([f"This run of {name} does not count:", *problems]))
-        return cost
+        return time, costs[0].peak_mb
 
     def throughput(self, name: str) -> Iterator[Figure]:
-        seconds = self.grade(name, mixed(MIX, self.size)).seconds
-        times = self.size / seconds / self.otter_rate
-        with_key = self.size / (seconds + self.key_seconds[name]) / self.otter_rate
-        target = 20 if name == "beam_search" else 15
-        yield Figure(
-            f"{self.size} `{name}` notebooks, against `otter run`",
-            f"{times:.1f} times ({seconds:.1f} s against {self.size / self.otter_rate:.0f} s); "
-            f"{with_key:.1f} times when the answer key is made too",
-            f"at least {target} times",
-            times >= target,
-        )
+        title = f"{self.size} `{name}` notebooks, against"
+        with self.new_class(name, mixed(MIX, self.size)) as (submissions, due):
+            ours, _ = self.grade(name, submissions, due, None)
+            target = TIMES_OTTER.get(name, USUAL_TIMES_OTTER)
+            yield _ratio(f"{title} `otter run`", ours, self.otter_time.times(self.size), target)
+            if self.other and self.other.has(name):
+                theirs = self.other.grade(name, submissions, due)
+                target = TIMES_ANOTHER_RELEASE.get(name, 1)
+                yield _ratio(f"{title} {self.other.checkout.name}", ours, theirs, target)
+        yield Figure("Its answer key, made once", f"{self.key_seconds[name]:.1f} s", "", True)
 
     def gradescope(self) -> Iterator[Figure]:
         assignment = self.prepared("beam_search")
@@ -139,10 +160,13 @@ class Benchmarks:
 
     def scale(self) -> Iterator[Figure]:
         shares = MIX | {"never_ends": 0}  # They would only add the same wait to both.
-        small, large = (
-            self.grade(CHEAP, mixed(shares, size), sample_every=0.5)
-            for size in (self.size, 10 * self.size)
-        )
+
+        def cost(size: int) -> Cost:
+            with self.new_class(CHEAP, mixed(shares, size)) as (submissions, due):
+                time, peak_mb = self.grade(CHEAP, submissions, due, sample_every=0.5)
+            return Cost(time.seconds, peak_mb)
+
+        small, large = cost(self.size), cost(10 * self.size)
         time_ratio, memory_ratio = large.seconds / small.seconds, large.peak_mb / small.peak_mb
         yield Figure(
             f"{10 * self.size:,} against {self.size} (`{CHEAP}`, which is cheap; none hangs)",
@@ -183,6 +207,12 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=rows, default=rows, metavar="ROW")
     parser.add_argument("--size", type=int, default=300, help="of a class (default: 300)")
     parser.add_argument("--repeats", type=int, default=3, help="of each single run (default: 3)")
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="CHECKOUT",
+        help="also grade each class with this checkout of another release, which has a .venv",
+    )
     args = parser.parse_args()
 
     print(f"Per hundred: {', '.join(f'{share} {kind}' for kind, share in MIX.items())}.")
@@ -191,7 +221,7 @@ def main() -> int:
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"NMTKIT_CACHE": str(Path(scratch, "cache")), "OMP_NUM_THREADS": "1"}
-        benchmarks = Benchmarks(Path(scratch), args.size, args.repeats)
+        benchmarks = Benchmarks(Path(scratch), args.size, args.repeats, args.against)
         for row in args.only:
             for *cells, met in benchmarks.figures(row):
                 print(

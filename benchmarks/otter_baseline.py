@@ -3,12 +3,11 @@
 import json
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
-from measuring import VoidRunError, measure
+from measuring import Time, VoidRunError, measure, timed
 from nbformat.v4 import new_code_cell, new_notebook, new_raw_cell
 
 OTTER = [sys.executable, "-m", "otter"]
@@ -46,9 +45,11 @@ class OtterBaseline:
             raise VoidRunError("Otter did not give its trivial notebook full marks.")
         return cost.seconds
 
-    def per_second(self, jobs: int, rounds: int) -> float:
-        """Submissions a second, `jobs` at a time."""
-        started = time.perf_counter()
-        with ThreadPoolExecutor(jobs) as pool:
-            list(pool.map(lambda _: self.seconds_for_one(), range(jobs * rounds)))
-        return jobs * rounds / (time.perf_counter() - started)
+    def time_for_each(self, jobs: int, rounds: int) -> Time:
+        """For each submission of a class that is graded `jobs` at a time."""
+
+        def grade() -> None:
+            with ThreadPoolExecutor(jobs) as pool:
+                list(pool.map(lambda _: self.seconds_for_one(), range(jobs * rounds)))
+
+        return timed(grade).times(1 / (jobs * rounds))
