@@ -61,7 +61,8 @@ class RecordingModel(Model):
 
     def _record(self, kind: str, ids: Tensor, axes: str, weight: Tensor) -> list[Any]:
         ids_list = _checked(ids, f"model.{kind}", axes, weight.device)
-        self.calls.append(Call(kind, self.dropout.training, torch.is_grad_enabled(), ids_list))
+        dropout: Any = self._modules["dropout"]  # As an attribute, it is slow to find.
+        self.calls.append(Call(kind, dropout.training, torch.is_grad_enabled(), ids_list))
         return ids_list
 
     def _check_step(self, tokens: list[int], rows: int) -> None:
@@ -94,7 +95,8 @@ class ScriptedState:
     rows: tuple[tuple[Tokens, Tokens], ...]
 
     def select(self, rows: Rows) -> "ScriptedState":
-        picks = row_indices(rows, "cpu").tolist()
+        is_plain = type(rows) is list and all(type(row) is int for row in rows)
+        picks = rows if is_plain else row_indices(rows, "cpu").tolist()
         for row in picks:
             if not 0 <= row < len(self.rows):
                 raise IndexError(f"select got row {row}, but the state has {len(self.rows)} rows")
@@ -119,7 +121,7 @@ class _ScriptReader(RecordingModel):
     def step(self, tokens: Tensor, state: ScriptedState) -> tuple[Tensor, ScriptedState]:
         if not isinstance(state, ScriptedState):
             raise TypeError(f"model.step takes (tokens, state), not a {type(state).__name__} last")
-        anchor = self.anchor
+        anchor: Any = self._parameters["anchor"]  # As an attribute, it is slow to find.
         latest = self._record("step", tokens, "B", anchor)
         self._check_step(latest, len(state.rows))
         rows = [

@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nmtcourse.checking.values import Array, Items, Pairs, Value, difference
+from nmtcourse.checking.values import Array, Items, Pairs, Value, differs
 from nmtcourse.checking.values.data import as_key, items_of
 from nmtkit.checks.arguments import Arguments, Code, unused_name
 from nmtkit.checks.attempt import Attempt
@@ -130,7 +130,7 @@ def _in_the_form_of(want: Value, got: Value, tolerance: float) -> Value:
     """`got`, with each part that serves for the reference's replaced by the reference's."""
     if want is None:
         return got
-    if difference(got, want, tolerance=tolerance) is None:
+    if not differs(got, want, tolerance):
         return want
     if isinstance(want, Items) and (items := items_of(got)) is not None:
         # Items beyond the reference's are taken to be of the same kind as its last.

@@ -1,6 +1,7 @@
 """An assignment's written questions, which a person marks."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import Annotated
 
 import msgspec
@@ -35,13 +36,18 @@ def read_questions(assignment: Assignment) -> list[Question]:
     if not path.exists():
         return []
     try:
-        table = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
-        if migrations.needs_migration(assignment.course.settings.kit):
-            migrations.migrate_questions(table)
-        questions = msgspec.convert(table, _QuestionFile).questions
+        questions = list(_decoded(path.read_text("utf-8-sig"), assignment.course.settings.kit))
     except (UnicodeDecodeError, msgspec.DecodeError) as error:
         raise InputError(f"{path} cannot be used: {error}") from error
     for name, count in Counter(question.id for question in questions).items():
         if count > 1:
             raise InputError(f"{path} has {count} questions with the id {name!r}. Rename one.")
     return questions
+
+
+@lru_cache(maxsize=16)
+def _decoded(text: str, kit: str) -> list[Question]:
+    table = msgspec.toml.decode(text)
+    if migrations.needs_migration(kit):
+        migrations.migrate_questions(table)
+    return msgspec.convert(table, _QuestionFile).questions

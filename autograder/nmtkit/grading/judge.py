@@ -1,5 +1,6 @@
 """The process that holds the answers. It takes submissions from the pool and returns results."""
 
+import gc
 import socket
 import sys
 import tempfile
@@ -15,7 +16,6 @@ from nmtcourse.errors import InputError
 from nmtkit.checks.key import BrokenCourseError
 from nmtkit.checks.plugin import ruled_out
 from nmtkit.checks.suite import Suite, with_suite
-from nmtkit.course import Assignment
 from nmtkit.files import cache_dir
 from nmtkit.grading.tasks import LEARN_MISTAKES, READY, Fault, JudgeSettings, blank_result
 from nmtkit.intake import NotReadableHere, Submission, passed_over_in, read_work
@@ -30,6 +30,7 @@ from nmtkit.sandbox.server import Server
 from nmtkit.sandbox.timing import OutOfTimeError
 
 _FRAMES_SHOWN = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # At Python's 700, every submission sets off dozens.
 
 
 def main() -> None:
@@ -37,6 +38,7 @@ def main() -> None:
     parent, pool_end, server_end = map(int, sys.argv[1:])
     die_with_parent(parent)
     use_batch_scheduling()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     pool, server = Connection(pool_end), Server(socket.socket(fileno=server_end))
     # The pool has gone, or it will start another judge with a server of its own.
     with suppress(EOFError, ConnectionError, KeyboardInterrupt, ServerLostError):
@@ -50,6 +52,7 @@ def main() -> None:
 
 def _serve(pool: Connection, server: Server, settings: JudgeSettings, suite: Suite) -> None:
     examiner = _ready_examiner(server, settings, suite)
+    gc.freeze()  # What there is by now stays for good, so no collection need look at it.
     pool.send(READY)
     while True:
         task = pool.recv()
@@ -58,7 +61,7 @@ def _serve(pool: Connection, server: Server, settings: JudgeSettings, suite: Sui
             if task == LEARN_MISTAKES:
                 examiner.learn_mistakes()
             else:
-                reply = _grade(examiner, settings.assignment, task, settings.device)
+                reply = _grade(examiner, settings, task)
         except Exception as error:
             reply = _as_fault(error)
             server.end_worker()
@@ -108,11 +111,9 @@ def _as_fault(error: Exception) -> Fault:
     return Fault("".join(traceback.format_exception(error, limit=-_FRAMES_SHOWN)))
 
 
-def _grade(
-    examiner: Examiner, assignment: Assignment, submission: Submission, device: str
-) -> Result:
-    started = time.monotonic()
-    result = blank_result(assignment, submission, device)
+def _grade(examiner: Examiner, settings: JudgeSettings, submission: Submission) -> Result:
+    started, assignment = time.monotonic(), settings.assignment
+    result = blank_result(settings, submission)
     try:
         work = read_work(submission, assignment)
     except NotReadableHere as error:

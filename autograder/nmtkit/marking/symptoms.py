@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from nmtcourse.checking.values import Array, Items, Pairs, Value, difference
+from nmtcourse.checking.values import Array, Items, Pairs, Value, differs
 from nmtkit.checks.outcomes import CheckOutcome
 from nmtkit.checks.runs import Mismatch, Run
 
@@ -41,7 +41,7 @@ def differing(observed: CheckSymptoms, predicted: CheckSymptoms) -> set[str]:
     if observed is predicted:
         return set()
     both = observed.keys() & predicted.keys()
-    unequal = {name for name in both if difference(observed[name], predicted[name])}
+    unequal = {name for name in both if differs(observed[name], predicted[name])}
     return unequal | (observed.keys() ^ predicted.keys())
 
 

@@ -9,9 +9,11 @@ def python_command(module: str, *arguments: object) -> list[str]:
     """A command that runs `module.main()` with this process's import path.
 
     `python -m` would put the working folder on the path, and that may hold students' files.
+    What is imported stays for good, so the garbage collector is kept from looking through it.
     """
     path = [folder for folder in sys.path if folder]
-    program = f"import sys; sys.path[:] = {path!r}; from {module} import main; main()"
+    imports = f"gc.disable(); from {module} import main; gc.freeze(); gc.enable()"
+    program = f"import gc, sys; sys.path[:] = {path!r}; {imports}; main()"
     return [sys.executable, "-c", program, *map(str, arguments)]
 
 

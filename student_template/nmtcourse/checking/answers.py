@@ -13,7 +13,7 @@ from nmtcourse.checking.extraction.documents import Cell, Document
 Prompts = Mapping[str, str]  # By question id, in the notebook's order.
 
 _MARKER = r"<!--\s*question:\s*(?P<id>\S+?)\s*-->"
-_END = r"<!--\s*END QUESTION|^#+ Hand it in[ \t]*$"
+_END = r"<!--\s*END QUESTION|#(?<!.#)#* Hand it in[ \t]*$"  # `^` would slow the search.
 _LABEL = r"\*\*Question\s{number}\b[^*\n]{{0,40}}\*\*"
 _ANY_LABEL = _LABEL.format(number=r"\d+")
 _PLACEHOLDER = re.compile(r"[_*]?Type your answer here, replacing this text\.[_*]?")

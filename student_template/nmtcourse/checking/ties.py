@@ -82,11 +82,12 @@ class _TorchTies(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
-        kwargs = kwargs or {}
         name = _NAMES.get(func)
-        if name is None or kwargs.get("stable"):
-            return func(*args, **kwargs)
+        if name is None or (kwargs and kwargs.get("stable")):
+            return func(*args, **kwargs) if kwargs else func(*args)
+        return self._reordered(name, func, args, kwargs or {})
 
+    def _reordered(self, name: str, func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         given = dict(zip(_PARAMETERS[name], args, strict=False))
         given.update((_ALIASES.get(key, key), value) for key, value in kwargs.items())
         # `out` may be the input itself, which the real call then overwrites.
@@ -108,9 +109,7 @@ class _TorchTies(TorchFunctionMode):
     def _indices(self, name: str, scores: Tensor, dim: int, given: dict[str, Any]) -> Tensor:
         """The indices that the call returns, with `dim` kept."""
         descending = given.get("largest", True) if name == "topk" else given.get("descending")
-        precedence = self._precedence_along(scores, dim)
-        arranged = scores.detach().index_select(dim, precedence)
-        ranking = precedence[arranged.argsort(dim=dim, descending=bool(descending), stable=True)]
+        ranking = self._ranking(scores.detach(), dim, bool(descending))
         if name == "kthvalue":
             return ranking.narrow(dim, int(given["k"]) - 1, 1).contiguous()
         if name == "topk":
@@ -118,6 +117,13 @@ class _TorchTies(TorchFunctionMode):
             if not given.get("sorted", True):
                 return ranking.index_select(dim, self._precedence_along(ranking, dim))
         return ranking
+
+    def _ranking(self, scores: Tensor, dim: int, descending: bool) -> Tensor:
+        if self.order == "first":
+            return scores.argsort(dim=dim, descending=descending, stable=True).contiguous()
+        precedence = self._precedence_along(scores, dim)
+        arranged = scores.index_select(dim, precedence)
+        return precedence.take(arranged.argsort(dim=dim, descending=descending, stable=True))
 
     def _precedence_along(self, tensor: Tensor, dim: int) -> Tensor:
         return torch.tensor(_precedence(self.order, tensor.shape[dim]), device=tensor.device)

@@ -20,6 +20,7 @@ _FIXED = {
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",  # Otherwise each thread reserves 64 MB of the memory limit.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # With large pages, a fork has less to copy.
 }
 
 

@@ -33,7 +33,7 @@ from nmtkit.sandbox.worker.server_messages import (
 from nmtkit.sandbox.worker.warm_up import warm_up
 
 # Students use these, and an import in each worker would cost more than their own computing.
-_COMMON_IMPORTS = ["heapq", "statistics", "tqdm.auto"]
+_COMMON_IMPORTS = ["heapq", "numpy.ma", "statistics", "tqdm.auto"]
 
 
 def main() -> None:

@@ -21,6 +21,11 @@ _LEVELS = 2**14  # Of a number's mantissa: far coarser than float32's rounding.
 _MOST_LEAVES = 600
 _DEEPEST = 6
 _MODEL_CALLS = ("encode", "step", "forward")
+# Named here, because a union in `isinstance` is built anew each time.
+_LEAVES = (int, float, str)
+_SEQUENCES = (list, tuple, range, set)
+_ARRAYS = (torch.Tensor, numpy.ndarray, numpy.generic)
+_SCALARS = (torch.Tensor, numpy.generic)
 _COMPUTING = (
     *(ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.List, ast.Tuple),
     *(ast.ListComp, ast.DictComp, ast.SetComp),
@@ -105,20 +110,20 @@ def _rows(value: object) -> list[Row]:
 
     def add(value: Any, depth: int) -> None:
         nonlocal room
-        if isinstance(value, torch.Tensor | numpy.ndarray | numpy.generic):
+        if isinstance(value, _ARRAYS):
             value = value.tolist() if math.prod(value.shape) <= room else None
-        if isinstance(value, Mapping):
-            value = value.items()
-        elif isinstance(value, int | float | str):
+        if isinstance(value, _LEAVES):
             value = [value]
-        elif not isinstance(value, list | tuple | range | set):
-            return
+        elif not isinstance(value, _SEQUENCES):
+            if not isinstance(value, Mapping):
+                return
+            value = value.items()
         row = []
         for item in islice(value, max(room, 0)):
             room -= 1
-            if isinstance(item, torch.Tensor | numpy.generic) and not item.shape:
+            if type(item) not in _LEAVES and isinstance(item, _SCALARS) and not item.shape:
                 item = item.item()
-            if isinstance(item, int | float | str):
+            if isinstance(item, _LEAVES):
                 row.append(_rounded(item) if isinstance(item, float) else item)
             elif depth < _DEEPEST:
                 add(item, depth + 1)

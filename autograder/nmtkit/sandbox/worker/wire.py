@@ -204,7 +204,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     trace: Trace | None = None
 
     def __post_init__(self) -> None:
-        if sum(map(unfolded_size, [self.value, *self.observed.values()])) > 10 * MAX_ITEMS:
+        if unfolded_size([self.value, *self.observed.values()]) > 10 * MAX_ITEMS:
             raise ValueError("a reply is too large or nested too deeply")
 
     def part(self, name: str) -> Value:

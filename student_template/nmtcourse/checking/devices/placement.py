@@ -13,6 +13,7 @@ from torch import Tensor
 DEVICE = torch.device("cuda", 0)
 CPU = torch.device("cpu")
 MARK = "_on_second_device"
+_SEQUENCES = (list, tuple)
 
 
 class SimulationGapError(RuntimeError):
@@ -50,7 +51,7 @@ def tensors_in(values: Iterable[object]) -> Iterator[Tensor]:
     for value in values:
         if isinstance(value, Tensor):
             yield value
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, _SEQUENCES):
             yield from (item for item in value if isinstance(item, Tensor))
 
 

@@ -116,7 +116,9 @@ class _Loader:
 
     def _evict(self) -> dict[str, ModuleType]:
         own = {MAIN, *self._program.modules}
-        return {name: sys.modules.pop(name) for name in [*sys.modules] if name.split(".")[0] in own}
+        # After a fork, a look at every module's name copies all the pages that they are on.
+        names = [*sys.modules] if len(own) > 1 else sys.modules.keys() & own
+        return {name: sys.modules.pop(name) for name in names if name.split(".")[0] in own}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

@@ -3,7 +3,7 @@
 Nothing here imports torch or NumPy, because the process that judges hidden checks has neither.
 """
 
-from nmtcourse.checking.values.compare import TOLERANCE, difference
+from nmtcourse.checking.values.compare import TOLERANCE, difference, differs
 from nmtcourse.checking.values.convert import label, to_plain
 from nmtcourse.checking.values.data import Array, Items, Opaque, Pairs, Value, native
 from nmtcourse.checking.values.display import show
@@ -18,6 +18,7 @@ __all__ = [
     "Snapshot",
     "Value",
     "difference",
+    "differs",
     "label",
     "native",
     "show",

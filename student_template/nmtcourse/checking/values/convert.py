@@ -21,6 +21,7 @@ from nmtcourse.checking.values.data import (
 )
 
 _MAX_CHARACTERS = 50_000
+_SEQUENCES = (list, tuple)
 
 
 class _TooLargeError(Exception):
@@ -56,13 +57,13 @@ class _Converter:
         self.items_left -= 1
         if self.items_left < 0 or self.characters_left < 0 or depth > MAX_DEPTH:
             raise _TooLargeError
-        if value is None or type(value) in (bool, float):
-            return value  # type: ignore[no-any-return]
+        if value is None or type(value) is float or type(value) is bool:
+            return value
         if isinstance(value, int):
             return int(value) if abs(value) < 2**63 else Opaque("a huge integer")
         if isinstance(value, str):
             return self._text(value)
-        if isinstance(value, list | tuple):
+        if isinstance(value, _SEQUENCES):
             items = [self.convert(item, depth + 1) for item in value]
             is_courses = type(value).__module__.startswith("nmtcourse")  # Such as a Hypothesis.
             return Items(

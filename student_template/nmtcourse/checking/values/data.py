@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from itertools import chain
 from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta, Struct
@@ -59,31 +60,42 @@ class Opaque(Struct, frozen=True, tag=3, array_like=True):
 
 
 Value: TypeAlias = bool | int | float | Label | Items | Pairs | Array | Opaque | None
+_CONTAINERS = frozenset({Items, Pairs, Array})
 
 
 def fits(shape: list[int]) -> bool:
     """Whether an array is small enough to unfold; an empty one can still have very many rows."""
-    return math.prod(max(size, 1) for size in shape) <= MAX_ITEMS
+    return _cells(shape) <= MAX_ITEMS
 
 
-def unfolded_size(value: Value, depth: int = 0) -> float:
-    """How many things `value` holds; infinite if it is nested too deeply."""
-    if depth > MAX_DEPTH + 1:
-        return math.inf
-    if isinstance(value, Items):
-        nested = [item for item in value.items if isinstance(item, Struct)]
-        return 1 + len(value.items) + sum([unfolded_size(item, depth + 1) - 1 for item in nested])
-    if isinstance(value, Pairs):
-        return 1 + sum(unfolded_size(part, depth + 1) for pair in value.pairs for part in pair)
-    if isinstance(value, Array):
-        return math.prod(max(size, 1) for size in value.shape)
-    return 1
+def _cells(shape: list[int]) -> int:
+    return math.prod(filter(None, shape))
+
+
+def unfolded_size(values: list[Value]) -> float:
+    """How many things they hold; infinite if one is nested too deeply."""
+    size = 0
+    for _ in range(MAX_DEPTH + 2):  # A level at a time, since every reply goes through this.
+        size += len(values)
+        containers, values = [value for value in values if type(value) in _CONTAINERS], []
+        for value in containers:
+            if isinstance(value, Items):
+                values += value.items
+            elif isinstance(value, Pairs):
+                values += chain.from_iterable(value.pairs)
+            elif isinstance(value, Array):
+                size += (len(value.data) or _cells(value.shape)) - 1
+        if not values:
+            return size
+    return math.inf
 
 
 def native(value: Value, text_keys: bool = True) -> Any:
     """Ordinary numbers, lists and dicts. Mappings' keys become text, or else stay as they were."""
     if isinstance(value, Items):
-        items = [native(item, text_keys) for item in value.items]
+        items = [
+            native(item, text_keys) if type(item) in _CONTAINERS else item for item in value.items
+        ]
         return tuple(items) if value.is_tuple else items
     if isinstance(value, Pairs):
         keys = (str(native(key)) if text_keys else as_key(key) for key, _ in value.pairs)

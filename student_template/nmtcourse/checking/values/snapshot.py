@@ -9,6 +9,7 @@ from typing import Any
 from nmtcourse.checking.values.convert import is_a
 
 _SCALARS = frozenset({int, float, bool, str, type(None)})
+_SEQUENCES = (list, tuple, deque, bytearray)
 
 
 class Snapshot:
@@ -27,8 +28,8 @@ class Snapshot:
 def _contents(value: Any) -> object:
     if type(value) in _SCALARS:
         return value
-    if isinstance(value, list | tuple | deque | bytearray):
-        return [_contents(item) for item in value]
+    if isinstance(value, _SEQUENCES):
+        return [item if type(item) in _SCALARS else _contents(item) for item in value]
     if is_a(value, "torch", "Tensor"):
         return value.tolist(), value.shape, value.dtype, value.device, value.requires_grad
     if is_a(value, "torch.nn", "Module"):
