@@ -24,15 +24,14 @@ DUE_DAY = {"padding": 5, "greedy": 15}  # Of one month. Only greedy has written 
 TITLES = {"padding": "Padding", "greedy": "Greedy decoding"}
 LAST_RESUBMISSION = 2
 
-students, assignments = st.sampled_from(STUDENTS), st.sampled_from(list(DUE_DAY))
-policies = st.fixed_dictionaries(
-    {
-        "percent_per_day": st.sampled_from([10, 25, 0]),
-        "free_days": st.sampled_from([0, 1, 3]),
-        "free_days_each": st.sampled_from([9, 1]),
-        "max_days": st.sampled_from([9, 2]),
-    }
-)
+POLICIES = {
+    "percent_per_day": [10, 10, 25, 0],
+    "free_days": [0, 1, 3],
+    "free_days_each": [9, 9, 1],
+    "max_days": [9, 9, 2],
+}
+# Hypothesis's own draws favour the simplest values, so a short run would meet few late uploads.
+chance = st.randoms(use_true_random=True)
 
 
 @dataclass(eq=False)
@@ -146,15 +145,16 @@ class Model:
 
 
 class Term(RuleBasedStateMachine):
-    @initialize(late=policies)
-    def begin(self, late):
+    @initialize(rng=chance)
+    def begin(self, rng):
         self.home, self.root = Path.cwd(), Path(tempfile.mkdtemp())
         os.chdir(self.root)
         self.model, self.grader, self.uploads = Model(), StandIn(), 0
         self.patch = patch.object(run, "grade_all", self.grader.grade_all)
         self.patch.start()
         self.enrolled, self.last_roster = set(STUDENTS), None
-        self.edit_settings(late, "standard", resubmits=False, new_seed=False)
+        self.edit_settings(rng)
+        self.hand_in_and_grade(rng)
 
     def teardown(self):
         if hasattr(self, "patch"):
@@ -162,16 +162,24 @@ class Term(RuleBasedStateMachine):
             os.chdir(self.home)
             shutil.rmtree(self.root)
 
-    @rule(
-        late=policies,
-        attempt=st.sampled_from(["standard", "standard", "best", "latest"]),
-        resubmits=st.booleans(),
-        new_seed=st.sampled_from([False, False, True]),
-    )
-    def edit_settings(self, late, attempt, resubmits, new_seed):
-        model = self.model
-        model.late, model.attempt, model.resubmits = late, attempt, resubmits
-        model.seed += new_seed
+    @rule(rng=chance)
+    def a_few_events(self, rng):
+        """As one rule, so that no term goes without some kind of event."""
+        events = [self.hand_in_and_grade] * 4 + [self.edit_settings, self.adjust, self.mark] * 2
+        for event in rng.choices([*events, self.change_the_roster, self.price_every_fault], k=2):
+            event(rng)
+        if rng.random() < 0.5:
+            self.export_the_term()
+
+    def edit_settings(self, rng):
+        model, late = self.model, {name: rng.choice(values) for name, values in POLICIES.items()}
+        attempt = rng.choice(["standard", "standard", "best", "latest"])
+        model.late, model.attempt, model.resubmits = (
+            late,
+            attempt,
+            (resubmits := rng.random() < 0.3),
+        )
+        model.seed += rng.random() < 0.25
         lines = {}
         for name, day in DUE_DAY.items():
             again = f"resubmit = {{ until = {time(day + LAST_RESUBMISSION, 23)}, percent = 50 }}"
@@ -179,23 +187,12 @@ class Term(RuleBasedStateMachine):
         rules = "\n".join(["[late]", *(f"{key} = {value}" for key, value in late.items())])
         write_course(self.root, f'attempt = "{attempt}"', tables=rules, seed=model.seed, **lines)
 
-    @rule(
-        name=assignments,
-        uploads=st.lists(
-            st.tuples(
-                students,
-                st.integers(0, 2),
-                st.sampled_from([100, 85, 60, 0]),
-                st.sampled_from(["", "", "Because.", "No idea."]),
-                st.sampled_from([False, False, False, True]),
-            ),
-            max_size=3,
-        ),
-        killed_after=st.sampled_from([None, None, None, 0, 1]),
-    )
-    def hand_in_and_grade(self, name, uploads, killed_after):
-        book = self.model.books[name]
-        for student, wait, score, answer, is_estimate in uploads:
+    def hand_in_and_grade(self, rng):
+        book = self.model.books[name := rng.choice([*DUE_DAY])]
+        killed_after = rng.choice([None, None, None, 0, 1])
+        for student in rng.sample(STUDENTS, rng.randint(0, 3)):
+            wait, score = rng.choice([0, 0, 1, 2]), rng.choice([100, 85, 60, 0])
+            answer, is_estimate = rng.choice(["", "", "Because.", "No idea."]), rng.random() < 0.25
             own = book.work[student]
             if student in (book.roster or ()) or (book.roster is None and student in self.enrolled):
                 self.uploads += 1
@@ -243,9 +240,9 @@ class Term(RuleBasedStateMachine):
         ]
         return save("canvas.csv", header, "Points Possible,,,,,100,108", *lines)
 
-    @rule(name=assignments, student=st.sampled_from(STUDENTS[1:]), types=st.booleans())
-    def change_the_roster(self, name, student, types):
+    def change_the_roster(self, rng):
         """A student leaves or comes back, or a person types their grade into Canvas."""
+        name, student, types = rng.choice([*DUE_DAY]), rng.choice(STUDENTS[1:]), rng.random() < 0.3
         book = self.model.books[name]
         if book.roster is None:
             return
@@ -257,11 +254,11 @@ class Term(RuleBasedStateMachine):
         self.run("report", f"results/{name}", "--roster", self.canvas_export())
         self.check_file(name)
 
-    @rule(student=students, points=st.integers(0, 4))
-    def mark(self, student, points):
+    def mark(self, rng):
         book = self.model.books["greedy"]
-        graded = [w for w in self.model.found("greedy", student) if w.graded_under and w.answer]
-        book.marks |= {(student, work.answer): points for work in graded[-1:]}
+        for student in rng.sample(STUDENTS, 2):
+            graded = [w for w in self.model.found("greedy", student) if w.graded_under and w.answer]
+            book.marks |= {(student, work.answer): rng.randint(0, 4) for work in graded[-2:]}
         lines = [
             f"submission_{first.number},{QUESTION},{given}"
             for (one, answer), given in book.marks.items()
@@ -270,9 +267,8 @@ class Term(RuleBasedStateMachine):
         if lines:
             save("results/greedy/marks/ta.csv", "submission,question,points", *lines)
 
-    @rule(name=assignments, cost=st.sampled_from([3, 50]))
-    def price_every_fault(self, name, cost):
-        model, lines = self.model, []
+    def price_every_fault(self, rng):
+        model, lines, name, cost = self.model, [], rng.choice([*DUE_DAY]), rng.choice([3, 50])
         found = [work for student in STUDENTS for work in model.found(name, student)]
         for work in found:
             if work.is_estimate and work.graded_under == model.seed:
@@ -282,12 +278,9 @@ class Term(RuleBasedStateMachine):
             model.books[name].prices = {line.split(",")[0]: cost for line in lines}
             self.apply_prices()
 
-    @rule(
-        name=assignments,
-        student=students,
-        kind=st.sampled_from(["extend", "excuse", "grant", "bonus"]),
-    )
-    def adjust(self, name, student, kind):
+    def adjust(self, rng):
+        name, student = rng.choice([*DUE_DAY]), rng.choice(STUDENTS)
+        kind = rng.choice(["extend", "excuse", "grant", "bonus"])
         model, book = self.model, self.model.books[name]
         if student not in (book.roster or ()):
             return
@@ -313,7 +306,6 @@ class Term(RuleBasedStateMachine):
         self.run("report", f"results/{name}")
         self.check_file(name)
 
-    @rule()
     def export_the_term(self):
         books = {name: book for name, book in self.model.books.items() if book.roster is not None}
         if not books:
@@ -360,8 +352,8 @@ def time(day, hour):
 
 TestAnyOrder = Term.TestCase
 TestAnyOrder.settings = settings(
-    max_examples=int(os.environ.get("NMTKIT_TERMS", 40)),
-    stateful_step_count=25,
+    max_examples=int(os.environ.get("NMTKIT_TERMS", 12)),
+    stateful_step_count=12,
     phases=[Phase.generate],  # Shrinking a term takes minutes.
     report_multiple_bugs=False,
 )

@@ -12,7 +12,7 @@ from nmtkit.staff.similarity.fingerprints import fingerprints
 from nmtkit.staff.similarity.output import what_is_usual
 from nmtkit.staff.similarity.ranking import ranked_pairs
 from nmtkit.staff.similarity.shading import shared_lines
-from nmtkit.staff.similarity.sources import Source, kit_sources
+from nmtkit.staff.similarity.sources import Compared, kit_sources
 from nmtsamples.disguises import disguised
 from reports_support import GOES_ON, GREEDY, mistaken, result
 
@@ -28,7 +28,7 @@ UNUSUAL = BEAMS[1].replace("beam_search", "greedy_decode") + '\nNOTE = "<script>
 
 
 def similarities(programs, ignored=frozenset()):
-    pairs = ranked_pairs([Source(*item) for item in programs.items()], [], ignored)
+    pairs = ranked_pairs([Compared(*item) for item in programs.items()], [], ignored)
     return {(pair.a.name, pair.b.name): pair.similarity for pair in pairs}
 
 
@@ -49,7 +49,7 @@ def test_a_short_function_that_everyone_has_ranks_below_half_a_copy():
 
 def test_a_copy_has_1_at_any_length_and_a_scrap_is_not_like_all_that_holds_it():
     programs = {"short": SHORT, "copy": disguised(SHORT), "long": SHORT + BEAMS[1]}
-    pairs = ranked_pairs([Source(*item) for item in programs.items()], [], frozenset())
+    pairs = ranked_pairs([Compared(*item) for item in programs.items()], [], frozenset())
     found = {(pair.a.name, pair.b.name): (pair.similarity, pair.may_be_chance) for pair in pairs}
     assert found["short", "copy"] == (1, True)
     assert found["short", "long"][0] < 0.5
@@ -60,7 +60,7 @@ def test_a_copy_has_1_at_any_length_and_a_scrap_is_not_like_all_that_holds_it():
     [([SHORT] * 20, "are short"), ([REFERENCE] * 20, "one source"), ([BEAMS[1]] * 2, "too few")],
 )
 def test_only_long_programs_suggest_one_source(programs, words):
-    sources = [Source(str(number), code) for number, code in enumerate(programs)]
+    sources = [Compared(str(number), code) for number, code in enumerate(programs)]
     assert words in what_is_usual(ranked_pairs(sources, [], frozenset()))
 
 
@@ -107,7 +107,7 @@ def test_what_cannot_be_parsed_matches_nothing(code):
 
 def test_two_attempts_of_one_student_are_not_a_pair():
     attempts = [
-        Source(name, BEAMS[0], owners=frozenset(["7", name])) for name in ("first", "second")
+        Compared(name, BEAMS[0], owners=frozenset(["7", name])) for name in ("first", "second")
     ]
     assert ranked_pairs(attempts, [], frozenset()) == []
 
