@@ -123,6 +123,8 @@ ENDLESS += "        n += scores[i] < x\n    return n\n"
 RANKS = {
     **{f"slip: {name}": changed(RANK, edit) for name, (edit, _) in SLIPS.items()},
     **{f"general: {name}": changed(RANK, edit) for name, (edit, _) in GENERAL.items()},
+    "early else": "def rank(x, scores):\n    for n, score in enumerate(sorted(scores)):\n"
+    "        if score >= x:\n            return n\n        else:\n            return len(scores)\n",
     "edge": changed(RANK, ("score < x", "score <= x")),
     "both": changed(RANK, SLIPS["colon"][0], GENERAL["constant"][0]),
     "endless": ENDLESS,
@@ -197,6 +199,10 @@ def test_a_general_mend_costs_a_departure_and_withholds_its_fix(ranks, name):
     assert line.example.got != line.example.expected
     right_line = RANK.split("\n")[GENERAL[name][1] - 1]
     assert f'"{right_line}' not in json.dumps(msgspec.to_builtins(result.rubric))
+
+
+def test_an_else_in_the_wrong_place_is_one_mend(ranks):
+    assert [(line.cost, line.places[0].line) for line in ranks["early else"].rubric] == [(20, 5)]
 
 
 def test_a_mend_costs_no_more_than_the_checks_that_it_puts_right(course):

@@ -382,9 +382,27 @@ class Changes:
                     1 + 2 * count, first.lineno, end, shifted(first, block[-1], outer)
                 )
             if isinstance(owner, ast.For | ast.While):  # It starts afresh in every turn.
+                yield from self._else_of_the_loop(owner)
                 first, header = block[0], self.code.lines[owner.lineno - 1 : block[0].lineno - 1]
                 hoisted = shifted(first, first, outer) + header
                 yield self._lines(3, owner.lineno, first.end_lineno or 0, hoisted, first.lineno)
+
+    def _else_of_the_loop(self, loop: ast.For | ast.While) -> Iterator[Change]:
+        """An `else` that gives up in the first turn was meant for after the last."""
+        last = loop.body[-1]
+        while (
+            isinstance(last, ast.If)
+            and last.orelse
+            and self.code.text(last.orelse[0])[:4] == "elif"
+        ):
+            last = last.orelse[0]
+        if isinstance(last, ast.If) and last.orelse and not loop.orelse:
+            first, end = last.orelse[0].lineno - 1, last.end_lineno or 0
+            own = (
+                line.removeprefix(self.code.indent(last))
+                for line in self.code.lines[first - 1 : end]
+            )
+            yield self._lines(2, first, end, [self.code.indent(loop) + line for line in own])
 
     def _together(self, one: ast.stmt, other: ast.stmt) -> Iterator[Change]:
         """One slip over two lines: a swap that overwrites, or the same wrong name in both."""

@@ -13,8 +13,7 @@ from nmtkit.results.result import Place
 from nmtkit.sandbox.worker.wire import Case, Trace, TracedValue
 
 # The best kinds of evidence first, each with how many different values must point to the line.
-_SIGNS_OF_VALUES = ((("part", "whole"), 1), (("number",), 2))
-_SIGNS_OF_CONDUCT = ((("conduct",), 1),)
+_SIGNS = ((("conduct",), 1), (("part", "whole"), 1), (("number",), 2))
 
 
 class PlaceFinder:
@@ -32,7 +31,7 @@ class PlaceFinder:
             return None
         function, near = self._trial.function, _edited_lines(*sources)
         right, wrong = (self._known.traces(function, source, cases) for source in sources)
-        kinds = _SIGNS_OF_VALUES if fault.variant.changes_values else _SIGNS_OF_CONDUCT
+        kinds = _SIGNS if fault.variant.changes_values else _SIGNS[:1]
         news = [_new_values(*pair, near) for pair in zip(right, wrong, strict=True)]
         for wanted, fewest in kinds:
             signs = [{one.hash for one in new if one.kind in wanted} for new in news]
