@@ -1,10 +1,14 @@
 """The `nmtkit` command. Only the chosen subcommand is imported, so `--help` is instant."""
 
 import argparse
+import gc
 import sys
 from importlib import import_module
 
 from nmtkit import __version__
+
+# At Python's own 700, a tenth of a command's time goes to looking for garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 # Each is a module with `add_arguments(parser)` and `run(args) -> int`.
 COMMANDS = {
@@ -44,6 +48,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     argv = sys.argv[1:] if argv is None else argv
     try:
         return _run(_parser(argv[0] if argv else None).parse_args(argv))

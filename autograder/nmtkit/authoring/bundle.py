@@ -40,9 +40,14 @@ def _course_files(assignment: Assignment) -> Files:
     course = assignment.course
     files = {ASSIGNMENT: f"{assignment.name}\n".encode()}
     files[PRICES] = msgspec.json.encode(decisions_in_the_term(assignment))
+    owners = {
+        path: each.name
+        for each in course.assignments
+        for path in (each.hidden_tests, each.reference, each.mistakes, *each.frozen)
+    }
     for zone, folder in zip(WHEEL_ZONES, course.zones, strict=True):
         for name, content in folder_files(folder, f"{KIT}/{zone}").items():
-            if _is_needed(folder / Path(name).relative_to(Path(KIT, zone)), assignment):
+            if _is_needed(folder / Path(name).relative_to(Path(KIT, zone)), assignment, owners):
                 files[name] = content
     for path in worker_files(course):
         name = path.relative_to(course.assignments_dir).as_posix()
@@ -50,11 +55,10 @@ def _course_files(assignment: Assignment) -> Files:
     return files
 
 
-def _is_needed(path: Path, assignment: Assignment) -> bool:
+def _is_needed(path: Path, assignment: Assignment, owners: dict[Path, str]) -> bool:
+    if path in owners:
+        return owners[path] == assignment.name
     course = assignment.course
-    for other in course.assignments:
-        if path in (other.hidden_tests, other.reference, other.mistakes, *other.frozen):
-            return other.name == assignment.name
     settings = course.assignments_dir / "course.toml", assignment.lesson_dir / "questions.toml"
     is_shared = path.is_relative_to(course.graders_dir) or path.parent == course.solutions_dir
     return is_shared or path in settings

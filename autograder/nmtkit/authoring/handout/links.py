@@ -50,9 +50,14 @@ class _Links(HTMLParser):
 def resolve_links(cells: list[NotebookNode], assignment: Assignment) -> None:
     """Check every link, and put each picture inside its cell, since Colab shows no other kind."""
     shipped = _handout_paths(assignment)
+    beside = {
+        path.relative_to(folder).as_posix()
+        for folder in (assignment.lesson_dir, assignment.course.assignments_dir)
+        for path in visible_files(folder)
+    }
     for cell in cells:
         if cell.cell_type == "code":
-            _check_code(cell.source, shipped, assignment)
+            _check_code(cell.source, shipped, beside, assignment)
         elif cell.cell_type == "markdown":
             for link in _local_links(cell.source, assignment):
                 name = posixpath.normpath(unquote(urlsplit(link.address).path))
@@ -109,17 +114,12 @@ def _with_picture(text: str, address: str, picture: Path) -> str:
     return pattern.sub(lambda match: match[1] + embedded, text)
 
 
-def _check_code(source: str, shipped: set[str], assignment: Assignment) -> None:
+def _check_code(source: str, shipped: set[str], beside: set[str], assignment: Assignment) -> None:
     """A path that starts with `files/` is a link, and so is the name of a file by the lesson."""
     from IPython.core.inputtransformer2 import TransformerManager
 
     python = TransformerManager().transform_cell(source)
     origin = f"A code cell of {assignment.lesson}, which starts {source.strip()[:40]!r},"
-    beside = {
-        path.relative_to(folder).as_posix()
-        for folder in (assignment.lesson_dir, assignment.course.assignments_dir)
-        for path in visible_files(folder)
-    }
     for statement in AuthoredModule.parse(python, origin).statements:
         for name in _named_files(statement):
             is_wanted = name in beside or re.fullmatch(rf"({FILES}|{LIBRARY})/[^*?{{%]+\.\w+", name)
