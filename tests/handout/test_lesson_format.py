@@ -3,12 +3,12 @@
 import ast
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import msgspec
 import pytest
 
 from handout_support import CHECKS, COURSE, LESSON, NAMES, REFERENCE, SETTINGS, TOP, small_course
+from manual_support import section
 from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.filling import answer_cells, filled_notebook, solved_notebook
 from nmtkit.authoring.handout.markup import lesson_text
@@ -87,7 +87,7 @@ def test_a_warmup_has_a_stub_and_checks_apart_from_the_graded_ones(tmp_path):
 
 
 def test_the_manuals_examples_make_a_lesson(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/lessons.md").read_text(encoding="utf-8")
+    page = section("new-assignment.md", "Lessons").partition("### Worked examples")[0]
     solution, checks, *parts = re.findall(r"```\w+\n(.*?)```", page, re.S)
     assignment = small_course(tmp_path, lesson="\n".join([LESSON, *parts]))
     assignment.warmups.write_text(solution)

@@ -1,4 +1,4 @@
-"""Follow the manual's pages for authors to the letter."""
+"""Follow the manual's examples for authors to the letter."""
 
 import csv
 import json
@@ -9,22 +9,21 @@ from pathlib import Path
 
 import pytest
 
+from manual_support import section
 from nmtkit.cli import main
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
 def follow(tmp_path, monkeypatch):
-    """In a new course, writes the files that a page gives, and runs its commands."""
+    """In a new course, writes the files that a section gives, and runs its commands."""
     assert main(["init", str(tmp_path / "course")]) == 0
     monkeypatch.chdir(tmp_path / "course")
     settings = Path("assignments/course.toml")
     # Building the built-in assignments too would only take time.
     settings.write_text(settings.read_text("utf-8").partition("\n[assignments.")[0] + "\n", "utf-8")
 
-    def follow(name, files):
-        page = (DOCS / name).read_text(encoding="utf-8")
+    def follow(heading, files):
+        page = section("new-assignment.md", heading)
         steps = re.findall(r"^(?:Create|Append to) `(.+?)`.*?```\w+\n(.*?)```", page, re.M | re.S)
         assert len(steps) == files
         for name, text in steps:
@@ -44,17 +43,19 @@ def blank_notebook(assignment):
 
 
 def scores():
-    with Path("results/grades.csv").open(encoding="utf-8-sig") as file:
+    [path] = Path("results").glob("*/grades.csv")
+    with path.open(encoding="utf-8-sig") as file:
         return {row["submission"]: float(row["score"]) for row in csv.DictReader(file)}
 
 
 def feedback(submission):
-    results = json.loads(Path(f"results/{submission}/results.json").read_text(encoding="utf-8"))
+    [path] = Path("results").glob(f"*/{submission}/results.json")
+    results = json.loads(path.read_text(encoding="utf-8"))
     return "\n".join(f"{test['name']}\n{test['output']}" for test in results["tests"])
 
 
 def test_a_new_assignment_is_built_and_graded(follow):
-    follow("new-assignment.md", files=7)
+    follow("A first assignment", files=7)
 
     blank = blank_notebook("repeats")
     assert "groupby" not in blank
@@ -63,7 +64,7 @@ def test_a_new_assignment_is_built_and_graded(follow):
     wrong = blank.replace("raise NotImplementedError", "return list(dict.fromkeys(tokens)) #")
     Path("wrong.ipynb").write_text(wrong, encoding="utf-8")
 
-    assert main(["grade", "repeats", "blank.ipynb", "wrong.ipynb", "--out", "results"]) == 0
+    assert main(["grade", "repeats", "blank.ipynb", "wrong.ipynb"]) == 0
 
     assert (scores()["repeats"], scores()["blank"]) == (100, 0)
     assert 50 <= scores()["wrong"] <= 70
@@ -72,7 +73,7 @@ def test_a_new_assignment_is_built_and_graded(follow):
 
 @pytest.mark.slow
 def test_a_class_and_a_random_function_are_graded(follow):
-    follow("classes-and-chance.md", files=6)
+    follow("Classes and chance", files=5)
 
     blank = blank_notebook("noise")
     assert "def forward" in blank
@@ -90,7 +91,7 @@ def test_a_class_and_a_random_function_are_graded(follow):
     Path("blank.ipynb").write_text(blank, encoding="utf-8")
 
     files = ["blank.ipynb", *(f"{name}.py" for name in sources)]
-    assert main(["grade", "noise", *files, "--out", "results", "--jobs=1"]) == 0
+    assert main(["grade", "noise", *files, "--jobs=1"]) == 0
 
     assert (scores()["by_torch"], scores()["blank"]) == (100, 0)
     assert max(scores()[name] for name in ("squared", "tanh", "misnamed")) < 100

@@ -166,7 +166,9 @@ def test_a_slip_in_the_choice_of_model_is_named(table, told, tmp_path):
 
 
 def test_a_hugging_face_model_is_chosen_by_name(tmp_path):
-    assignment = small_course(tmp_path, settings=example("toml", "opus-mt"))
+    named = re.search(r'`(model = ".*?")`', PAGE)[1]
+    settings = re.sub("model = .*", named, example("toml", "safetensors"))
+    assignment = small_course(tmp_path, settings=settings)
     write(tmp_path / "assignments", {"de-en.tsv": PAIRS, "de-en.translations.txt": PAIRS})
     assert read_choice(assignment.course).pretrained_name == "Helsinki-NLP/opus-mt-de-en"
 

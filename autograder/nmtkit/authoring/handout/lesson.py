@@ -1,6 +1,6 @@
 """Turning `lesson.md` into the master notebook that `otter assign` reads.
 
-docs/lessons.md describes the directives.
+docs/new-assignment.md describes the directives.
 """
 
 import re

@@ -1,6 +1,6 @@
 """A lesson's text with its includes, conditions, folds and references worked out.
 
-docs/lessons.md describes them. The result is plain jupytext Markdown.
+docs/new-assignment.md describes them. The result is plain jupytext Markdown.
 """
 
 import re

@@ -1,6 +1,6 @@
 """Has the operating system confine the process in which student code runs.
 
-docs/confinement.md says what each layer promises.
+docs/limits.md says what each layer promises.
 """
 
 from nmtkit.sandbox.confinement.environment import clean_environment
