@@ -197,7 +197,8 @@ def test_releasing_dropping_and_reordering_leave_nothing_stale(tmp_path, monkeyp
         assert sorted(path.stem for path in template.glob("*.ipynb")) == notebooks
         assert {path.parts[1] for path in zipped if path.parts[0] == "tests"} == names
         assert {path.name for path in (template / "tests").iterdir()} == names
-        assert {path.stem for path in (tmp_path / "out/gradescope").iterdir()} == {*names, "mine"}
+        built = {path.stem for path in (tmp_path / "out/gradescope").iterdir()}
+        assert built == {*names, *(f"{name}-outline" for name in names), "mine"}
 
 
 def test_a_lesson_that_needs_a_dropped_notebook_is_pointed_out(tmp_path, monkeypatch, capsys):
