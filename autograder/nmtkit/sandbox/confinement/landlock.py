@@ -14,8 +14,11 @@ if sys.platform == "linux":
 
 @cache
 def available() -> bool:
-    """Some containers refuse even the question, so a child process asks, and tries it out."""
-    return sys.platform == "linux" and succeeds_in_a_child(_try_out)
+    """Some containers refuse even the question, so a child process asks, and tries it out.
+
+    Then we ask too: the first question runs `ldconfig`, which no worker should wait for.
+    """
+    return sys.platform == "linux" and succeeds_in_a_child(_try_out) and supported()
 
 
 def _try_out() -> None:

@@ -3,6 +3,7 @@
 import sys
 from contextlib import nullcontext
 
+import msgspec
 import torch
 from torch import nn
 
@@ -12,12 +13,14 @@ from nmtcourse.probes import ScriptedModel, TinyModel
 from nmtcourse.ties import tie_order
 from nmtcourse.tokens import EOS, SOS
 from nmtcourse.transformer_probe import TinyTransformer
+from nmtkit.sandbox.worker.wire import Calls, Load
 
 _ROUNDS = 3  # Python, too, speeds code up after it has run a few times.
 
 
 def warm_up() -> None:
     """No `backward` here: on some machines it starts threads, which a fork would lose."""
+    msgspec.msgpack.Decoder(tuple[Load, Calls])  # It, too, keeps what it learns of these types.
     ids = torch.tensor([[SOS, EOS]])
     TinyTransformer(8, 1).eval()(ids, ids)
     for _ in range(_ROUNDS):
