@@ -17,7 +17,7 @@ import pytest
 from gradescope_support import submit, unpack
 from nmtkit.authoring.bundle import write_bundle
 from nmtkit.course import Course
-from nmtkit.gradescope.layout import Layout
+from nmtkit.gradescope.layout import Container
 from nmtkit.gradescope.permissions import close_to_workers
 from nmtkit.sandbox.confinement import clean_environment, landlock, seccomp
 
@@ -74,9 +74,9 @@ class World:
         write(self.root / "submission_metadata.json", "secret")
         (folder / "tmp").mkdir()
         (folder / "tmp").chmod(0o1777)
-        self.secrets = [self.root / "answer_key/key", *Layout(self.root).secrets()]
+        self.secrets = [self.root / "answer_key/key", *Container(self.root).secrets()]
         if machine == "gradescope":
-            close_to_workers(Layout(self.root))
+            close_to_workers(Container(self.root))
         else:
             self._install_secrets()
 
