@@ -11,6 +11,7 @@ from nmtkit.authoring.rules.freezing import recover
 from nmtkit.authoring.rules.report import notice
 from nmtkit.commands.options import add_grading, positive_int
 from nmtkit.course import Course
+from nmtkit.results.text import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     if not everything_fits:
         print("Something is set aside, so it was not audited. The list is at the top.")
     reused = sum(report.journal.reused for report in audits)
-    earlier = f" {reused} results came from an earlier audit." if reused else ""
+    earlier = f" {counted(reused, 'result')} came from an earlier audit." if reused else ""
     print(f"It took {_duration(time.monotonic() - started)}.{earlier}")
     print(f"The audit {'passed' if passed else 'FAILED'}, under {seeds} seed{'s' * (seeds > 1)}.")
     return 0 if passed else 1

@@ -132,7 +132,7 @@ def _preview(assignment: Assignment, folder: Path, quick: bool) -> None:
 
     timed = cell_seconds(write_preview(assignment, folder, quick))
     print(f"It ran in {sum(seconds for seconds, _ in timed):.0f} s. The slowest cells:")
-    for seconds, source in timed[:5]:
-        print(f"{seconds:6.1f} s  {source.strip().splitlines()[-1].strip()}")
+    for seconds, label in timed[:5]:
+        print(f"{seconds:6.1f} s  {label}")
     page = (folder / assignment.notebook_name).with_suffix(".html")
     print(f"With the solutions in it, so not for students: {page}")

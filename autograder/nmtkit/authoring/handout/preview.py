@@ -46,13 +46,16 @@ def self_check_report(notebook: NotebookNode) -> str:
 
 
 def cell_seconds(notebook: NotebookNode) -> list[tuple[float, str]]:
-    """The wall time and the source of each executed cell, slowest first."""
+    """The wall time of each executed cell, slowest first, with its number and first line."""
 
     def moment(cell: NotebookNode, event: str) -> float:
         return datetime.fromisoformat(cell.metadata.execution[event].rstrip("Z")).timestamp()
 
+    def label(cell: NotebookNode) -> str:
+        return f"In [{cell.execution_count}]: {cell.source.strip().splitlines()[0]}"
+
     timed = [
-        (moment(cell, "shell.execute_reply") - moment(cell, "iopub.execute_input"), cell.source)
+        (moment(cell, "shell.execute_reply") - moment(cell, "iopub.execute_input"), label(cell))
         for cell in notebook.cells
         if "execution" in cell.metadata
     ]
