@@ -94,8 +94,11 @@ def row(function: str, right: list[Result], wrong: list[Result]) -> str:
         function,
         f"{sum(result.score == 100 for result in right)} of {len(right)}",
         f"{len(failing)} of {len(wrong)}",
-        f"{len(mended)} ({len(mended) / len(failing):.0%})",
-        *(f"{mean(result.score or 0 for result in part):.0f}" for part in (mended, others)),
+        f"{len(mended)} ({len(mended) / (len(failing) or 1):.0%})",
+        *(
+            f"{mean(one.score or 0 for one in part):.0f}" if part else ""
+            for part in (mended, others)
+        ),
     ]
     return f"| {' | '.join(cells)} |"
 
