@@ -68,17 +68,15 @@ class FunctionMarking:
         if before_a_guess and mark.has_an_estimate and not mark.trial.has_right_values:
             mended, slips = before_a_guess
             mark = self._mark(mended, slips, may_search=False)
-        is_settled = not (mark.has_an_estimate or own[0].has_right_values) and self._earns(mark)
-        if not slips or is_settled:
+        # Where every point has a cause, a slip must not hide a mistake behind a kinder estimate.
+        is_settled = all(one.basis in ("mend", "mistake") for one in mark.deductions)
+        if not slips or (is_settled and not own[0].has_right_values):
             return mark
         leaving = self._mark(own, [], may_search=False)
         is_a_gain = mark.cost < leaving.cost or (
             mark.cost == leaving.cost and not mark.trial.failed
         )
         return mark if is_a_gain else leaving
-
-    def _earns(self, mark: Mark) -> bool:
-        return mark.cost < self.trials.points_of(mark.trial.outcomes)
 
     def _without_a_slip(self, before: Trial, slips: list[Deduction]) -> _Slip | None:
         trials = self.trials
