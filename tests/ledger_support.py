@@ -16,12 +16,13 @@ from nmtkit.results.result import Deduction, Status, Verdict
 from reports_support import HOSTILE, failed, passed, replace, result
 
 QUESTION = "greedy_regret"
+BOTH_ASSIGNMENTS = "def pad_sequences(rows):\n    return rows\n\n\ndef greedy_decode(model, src):\n"
 
 
 def hand_in(path, version=1, **work):
     """`work` tells the stand-in what to find: `score`, `answer`, `is_estimate`, `lost`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"def greedy_decode(model, src):\n    return {version}\n# {json.dumps(work)}")
+    path.write_text(f"{BOTH_ASSIGNMENTS}    return {version}\n# {json.dumps(work)}")
 
 
 class StandIn:
@@ -29,6 +30,7 @@ class StandIn:
 
     def __init__(self):
         self.scores, self.answers, self.graded = {}, {}, []
+        self.finds_mends = False
         self.secrets, self.interrupt_after, self.visibility = None, None, "visible"
 
     def grade_all(self, assignment, submissions, on_result, *, jobs, device, secrets):
@@ -58,10 +60,15 @@ class StandIn:
             answers={QUESTION: work["answer"]} if work.get("answer") else self.answers,
             identity=submission.identity,
             provenance=provenance(assignment, submission),
-            deductions=(replace(line, group=group, basis="estimate"),) * ("is_estimate" in work),
+            deductions=self._lines(line, group) if "is_estimate" in work else (),
             lost_questions=(QUESTION,) * ("lost" in work),
             code=code.rpartition("# ")[0] + f"# {hash(score)}",
         )
+
+    def _lines(self, line, group):
+        if self.finds_mends:
+            return (replace(line, cost=line.cost / 2, basis="mend"),) * 2
+        return (replace(line, group=group, basis="estimate"),)
 
 
 def command(*words):
@@ -150,3 +157,47 @@ CANVAS_ROSTER = (
 DUE = "due = 2020-10-05T23:59:00+02:00"
 LATE = "[late]\npercent_per_day = 10"
 UNWRITTEN = "written = false"
+MARKS = "submission,question,points,rubric"
+WORKSHEET = (
+    "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Last modified (submission),"
+    "Last modified (grade),Feedback comments,Due date"
+)
+
+
+def state(name, folder="out"):
+    """Its total if that is final, and else the first cause that holds it."""
+    total, hold = rows("total", "needs_a_person", folder=folder)[name]
+    return hold.partition(".")[0] or float(total)
+
+
+def sent(path="out/canvas.csv"):
+    return {row["ID"]: [*row.values()][-1] for row in table(Path(path))[1:]}
+
+
+def canvas_roster(*grades, most="108.00"):
+    students = [
+        line + grade for line, grade in zip(CANVAS_ROSTER[3:6], [*grades, "", "", ""], strict=False)
+    ]
+    lines = [CANVAS_ROSTER[0], f"Points Possible,,,,,{most}", *students, CANVAS_ROSTER[-1]]
+    return "--roster", save("roster.csv", *lines)
+
+
+def on_canvas(upload=9001, late="", **work):
+    shutil.rmtree("canvas", ignore_errors=True)
+    hand_in(Path(f"canvas/timeon_{late}101_{upload}_hw.py"), upload, **work)
+    return "canvas"
+
+
+def worksheet(time="5 October 2020, 10:00 AM", status="Submitted for grading", **cells):
+    grade, comment, due = (cells.get(name, "") for name in ("grade", "comment", "due"))
+    line = f'Participant 1,One,one@x,"{status}",{grade},100.00,"{time}",-,"{comment}","{due}"'
+    other = f"Participant 2,Two,two@x,{cells.get('other', 'No submission')},,100.00,-,-,,"
+    return "--roster", save("worksheet.csv", WORKSHEET, line, other)
+
+
+def on_moodle(**work):
+    hand_in(Path("moodle/One_1_assignsubmission_file/hw.py"), **work)
+    return "moodle"
+
+
+ONE = "One_1_assignsubmission_file"

@@ -9,69 +9,30 @@ from unittest.mock import Mock
 import pytest
 
 from ledger_support import (
-    CANVAS_ROSTER,
     DUE,
     LATE,
+    MARKS,
+    ONE,
     QUESTION,
     ROSTER,
     UNWRITTEN,
+    canvas_roster,
     command,
     files_of,
     gradescope_export,
-    hand_in,
+    on_canvas,
+    on_moodle,
     page,
     rows,
     save,
+    sent,
+    state,
     table,
+    worksheet,
 )
 from nmtkit.commands.accept import WORDS
 from nmtkit.ledger import run
 from nmtkit.ledger.accepting import CAUSES
-
-MARKS = "submission,question,points,rubric"
-WORKSHEET = (
-    "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Last modified (submission),"
-    "Last modified (grade),Feedback comments,Due date"
-)
-
-
-def state(name, folder="out"):
-    """Its total if that is final, and else the first cause that holds it."""
-    total, hold = rows("total", "needs_a_person", folder=folder)[name]
-    return hold.partition(".")[0] or float(total)
-
-
-def sent(path="out/canvas.csv"):
-    return {row["ID"]: [*row.values()][-1] for row in table(Path(path))[1:]}
-
-
-def canvas_roster(*grades, most="108.00"):
-    students = [
-        line + grade for line, grade in zip(CANVAS_ROSTER[3:6], [*grades, "", "", ""], strict=False)
-    ]
-    lines = [CANVAS_ROSTER[0], f"Points Possible,,,,,{most}", *students, CANVAS_ROSTER[-1]]
-    return "--roster", save("roster.csv", *lines)
-
-
-def on_canvas(upload=9001, late="", **work):
-    shutil.rmtree("canvas", ignore_errors=True)
-    hand_in(Path(f"canvas/timeon_{late}101_{upload}_hw.py"), upload, **work)
-    return "canvas"
-
-
-def worksheet(time="5 October 2020, 10:00 AM", status="Submitted for grading", **cells):
-    grade, comment, due = (cells.get(name, "") for name in ("grade", "comment", "due"))
-    line = f'Participant 1,One,one@x,"{status}",{grade},100.00,"{time}",-,"{comment}","{due}"'
-    other = f"Participant 2,Two,two@x,{cells.get('other', 'No submission')},,100.00,-,-,,"
-    return "--roster", save("worksheet.csv", WORKSHEET, line, other)
-
-
-def on_moodle(**work):
-    hand_in(Path("moodle/One_1_assignsubmission_file/hw.py"), **work)
-    return "moodle"
-
-
-ONE = "One_1_assignsubmission_file"
 
 
 def test_every_word_of_the_command_clears_a_cause():

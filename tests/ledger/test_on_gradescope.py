@@ -215,3 +215,24 @@ def test_a_price_reaches_the_next_bundle(grade, settings):
     save("results/greedy/marks/ta.csv", "group,name,cost", "f1,It stops early.,3")
 
     assert site.upload(at(6), 60, deductions=(line,), priced=True) == 97
+
+
+def test_marks_for_the_last_upload_never_go_to_other_answers(grade, settings):
+    settings(greedy=DUE, tables=LATE)
+    site = Gradescope()
+    site.upload(at(5), 85, answers={FIRST.id: "First."})
+    site.upload(at(12), 100, answers={FIRST.id: "Second."})
+    grade(site.export(manual_points=4), "--from-gradescope")
+    (total, hold) = rows("total", "needs_a_person")["submission_2"]
+    assert (total, "An earlier upload counts" in hold) == ("85", True)
+
+
+def test_an_earlier_upload_under_an_old_seed_can_be_accepted(grade, settings):
+    settings(UNWRITTEN, DUE, LATE)
+    site = Gradescope()
+    site.upload(at(5), 85)
+    site.upload(at(12), 100)
+    settings(UNWRITTEN, DUE, LATE, seed=2)
+    assert "accept earlier-uploads" in grade(site.export()).text
+    assert main(["accept", "earlier-uploads", "out"]) == 0
+    assert rows("total", "needs_a_person") == {"submission_2": ("85", "")}

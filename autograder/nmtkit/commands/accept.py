@@ -16,6 +16,7 @@ WORDS = {
     "on-time": "a hand-in with no time was on time",
     "downloads": "the total stands without work that the download lacks",
     "adjustments": "an adjustment applies to the work that counts now",
+    "earlier-uploads": "an upload that only Gradescope has keeps the score that it got there",
     "gradescope-marks": "the points that were given on Gradescope are complete",
     "lms-grades": "a grade that was typed into the LMS stays",
     "kit-grades": "the kit's total replaces a grade that was typed into the LMS",
@@ -53,6 +54,7 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"`{args.word}` clears no hold of {listed(unknown)}. Nothing changed.")
         else:
             names = [row.name for row in accept(args.word, ledger.rows[facts], args.only)]
-            said = f"Accepted for {listed(names) or 'nobody'}: {WORDS[args.word]}."
+            said = f"Accepted for {listed(names)}: {WORDS[args.word]}."
+            said = said if names else f"`{args.word}` clears none of the holds. Nothing changed."
     print_summary(console, update_views(args.folder, assignment), [said])
     return 0

@@ -20,6 +20,7 @@ from nmtkit.staff.console import (
     print_changes,
     print_course,
     print_holds,
+    print_warnings,
     typed_path,
 )
 from nmtkit.staff.gradebook import Gradebook, TermExport
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     for course in {one.course.zones: one.course for one in assignments.values()}.values():
         print_course(console, course)
     with open_ledger(assignments) as ledger:
-        book = Gradebook(ledger, ledger.term.folders[: len(folders)])
+        book = Gradebook(ledger, [f for f in ledger.term.folders if f.folder.path in folders])
         export = (
             {"canvas": book.for_canvas, "moodle": book.for_moodle}[args.lms]() if args.lms else None
         )
@@ -70,6 +71,10 @@ def run(args: argparse.Namespace) -> int:
             point_links_at(page, facts)
         written = write_views(ledger)
     print_changes(console, written)
+    if copies := [str(one.folder.path) for one in ledger.term.around if one.folder.path in folders]:
+        say(console, f"Left out, as a copy of another folder: {listed(copies)}.", "yellow")
+    for summary, _, _ in written[: len(book.folders)]:
+        print_warnings(console, summary, f"{typed_path(summary)}: ")
     if left := [student.person.name for student in book.everyone if student.has_left]:
         say(console, f"Left out, as they have left the course: {listed(left)}.")
     if export:
@@ -80,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
     size = f"{counted(len(students), 'student')}, {counted(len(columns), 'assignment')}"
     say(console, f"Gradebook: {out} ({size})")
     say(console, f"Page:      {page}\n")
-    for summary, _, _ in written[: len(folders)]:
+    for summary, _, _ in written[: len(book.folders)]:
         print_holds(console, summary, f"{typed_path(summary)}: ")
     return 0
 

@@ -16,7 +16,7 @@ from nmtkit.gradescope.history import History
 from nmtkit.gradescope.written import unanswered
 from nmtkit.grading.fingerprints import course_fingerprint
 from nmtkit.ledger.lateness import Charge, Rules, Try
-from nmtkit.ledger.prices import Prices, code_fingerprint, with_decisions
+from nmtkit.ledger.prices import Prices, code_fingerprints, with_decisions
 from nmtkit.platforms.gradescope_run import MEMO, GradedUpload, Memo, Metadata, Results, packed
 from nmtkit.results.result import Provenance, Result, Status
 from nmtkit.results.text import counted, points
@@ -145,7 +145,8 @@ class Standing:
         return (
             f"{late_words(rules, Charge(charge.days_late), due, upload.time)} {certain}"
             f"Free late days may cover {counted(charge.free_days, 'day')}, and this score assumes "
-            "that they do. Gradescope does not know how many you have left. If you have too few, "
+            f"that they do. The course gives {counted(rules.late.free_days, 'free day')} for the "
+            "whole term, and Gradescope does not know how many you have left. If you have too few, "
             "the staff take the penalty later."
         )
 
@@ -162,7 +163,7 @@ class Standing:
         }
 
     def _priced(self, result: Result) -> Result:
-        return with_decisions(result, self.prices.agreed(result, code_fingerprint(result)))
+        return with_decisions(result, self.prices.agreed(result, code_fingerprints(result)))
 
     def _score(self, attempt: GradedUpload) -> float:
         return self._priced(attempt.result).score or 0.0 if attempt.result else attempt.score

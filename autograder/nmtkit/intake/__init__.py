@@ -15,7 +15,7 @@ from nmtkit.intake.finding import Found, Known, find_class, find_submissions, si
 from nmtkit.intake.layout import Layout
 from nmtkit.intake.submission import Submission
 from nmtkit.intake.tree import RESULTS_MARKER, NotReadableHere
-from nmtkit.intake.work import Work, only_work_in, passed_over_in, read_work
+from nmtkit.intake.work import Work, assignment_in, only_work_in, passed_over_in, read_work
 
 __all__ = [
     "RESULTS_MARKER",
@@ -25,6 +25,7 @@ __all__ = [
     "NotReadableHere",
     "Submission",
     "Work",
+    "assignment_in",
     "find_class",
     "find_submissions",
     "only_work_in",

@@ -37,6 +37,14 @@ class Work:
     saved_outputs: SavedOutputs | None
 
 
+def assignment_in(submission: Submission, assignment: Assignment) -> str:
+    """The name of this assignment or, if it has only another's work, of that. Else empty."""
+    with suppress(InputError, NotReadableHere):
+        search = Search(list(Walk(into_zips=True).files(_top_level(submission))), [], assignment)
+        return assignment.name if search.candidates else next(iter(search.other_work.values()), "")
+    return ""
+
+
 def read_work(submission: Submission, assignment: Assignment) -> Work:
     """Raises InputError, with a message for the student, if there is nothing to grade.
 

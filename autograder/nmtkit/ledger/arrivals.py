@@ -1,6 +1,6 @@
 """Put a submission that a run has found on record, with what Gradescope's export says of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nmtcourse.errors import InputError
-from nmtkit.intake import NotReadableHere, Submission, read_work
+from nmtkit.intake import NotReadableHere, Submission, assignment_in, read_work
 from nmtkit.ledger.copies import keep_copy
 from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.folder import ResultsFolder
@@ -76,6 +76,23 @@ def arrived(submission: Submission, facts: Facts, now: datetime) -> Arrived:
     )
 
 
+def refuse_other_assignment(found: Sequence[Arrived], facts: Facts) -> None:
+    """Each week's download has the same name, and its files would replace a class's hand-ins."""
+    others = []
+    for one in found:
+        if one.memo and one.memo.result:
+            others.append(one.memo.result.assignment)
+        else:
+            others.append(assignment_in(one.submission, facts.assignment))
+        if others[-1] == facts.assignment.name:
+            return
+    if len(named := [name for name in others if name]) > 1:
+        raise InputError(
+            f"This work is for the assignment `{named[0]}`, and none is for "
+            f"`{facts.assignment.name}`. Check the download's name. Nothing was graded."
+        )
+
+
 def store(
     found: Arrived, facts: Facts, is_sound: Callable[[HandIn], bool], from_gradescope: bool
 ) -> Job | None:
@@ -120,6 +137,9 @@ def _store_from_memo(earlier: GradedUpload, found: Arrived, facts: Facts) -> Non
     made = replace(result.provenance, submission_hash=fingerprint(earlier.time.timestamp()))
     result = replace(result, submission=new.name, identity=identity, provenance=made)
     arrival = replace(new.arrival, is_past_cap=False, is_from_memo=True)
+    active = found.memo and found.memo.result
+    if not (active and earlier.result and active.answers == earlier.result.answers):
+        arrival = replace(arrival, manual_points=0.0)  # They were given for other answers.
     facts.folder.save(result, arrival, f"earlier/{key_of(made.submission_hash, identity)}.json")
 
 

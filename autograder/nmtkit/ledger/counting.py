@@ -123,11 +123,11 @@ def _could_matter(
 
 def _orders(attempts: list[TimedHandIn], rules: Rules) -> Sequence[Sequence[TimedHandIn]]:
     """Each order of time that agrees with what is known."""
-    if all(one.when.known for one in attempts) and len({one.when.known for one in attempts}) == len(
-        attempts
-    ):
+    if len({one.when.known for one in attempts} - {None}) == len(attempts):
         return [sorted(attempts, key=lambda one: one.when.known or 0)]
-    if len({_series(one) for one in attempts}) == 1:
+    is_one_series = len({_series(one) for one in attempts}) == 1
+    places = {_place_in_series(one) for one in attempts}  # Two folders may have the same upload.
+    if is_one_series and len(places) == len({one.hand_in for one in attempts}):
         return [sorted(attempts, key=_place_in_series)]
     if len(attempts) > _MOST_UNORDERED:
         return [[*attempts[n + 1 :], *attempts[: n + 1]] for n in range(len(attempts))][::-1]

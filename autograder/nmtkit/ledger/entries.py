@@ -134,7 +134,9 @@ def _attach(
             by_key[key].append(entry)
     for one in adjustments:
         persons = people.named_by_staff(one.submission)
-        named = by_key[one.submission] or [entry for person in persons for entry in by_key[person]]
+        named = by_key[one.submission]
+        if not any(entry.record for entry in named):  # A missing student's row has their id.
+            named = [entry for person in persons for entry in by_key[person]] or named
         if not (named or any(person in roster for person in persons)):
             raise one.row.error(
                 f"there is no submission or student {one.submission!r}. Use a name from the "

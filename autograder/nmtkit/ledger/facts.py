@@ -9,19 +9,22 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.course.questions import Question, marked_questions
 from nmtkit.grading.fingerprints import course_fingerprint, seed_fingerprint
 from nmtkit.ledger.adjustments import Adjustment, read_adjustments
 from nmtkit.ledger.entries import Entry, Standing, plan_entries
-from nmtkit.ledger.folder import ROSTER, FolderLabel, ResultsFolder, arrival_order
+from nmtkit.ledger.folder import FolderLabel, ResultsFolder, arrival_order
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.lateness import Rules
 from nmtkit.ledger.marker_files import MarkerFile, marker_paths
 from nmtkit.ledger.memory import MEMORY, Memory, read_memory
 from nmtkit.ledger.prices import Prices
+from nmtkit.ledger.rosters import GivenRoster, kept_rosters
 from nmtkit.ledger.written import Marks
 from nmtkit.platforms import gradescope_scores, moodle
+from nmtkit.platforms.joining import joined, with_people
 from nmtkit.platforms.people import Person, PlatformWord
 from nmtkit.platforms.roster import Roster, read_roster
 
@@ -46,9 +49,7 @@ class Facts:
 
     @cached_property
     def label(self) -> FolderLabel:
-        label = self.folder.label()
-        given = {"roster_given": datetime.now(timezone.utc), "is_roster_inherited": False}
-        return replace(label, **given) if self.news.roster else label
+        return self.folder.label()
 
     @cached_property
     def memory(self) -> Memory:
@@ -67,37 +68,59 @@ class Facts:
         return round(self.assignment.max_score + sum(one.points for one in self.questions), 2)
 
     @cached_property
+    def rosters(self) -> dict[GivenRoster, Roster]:
+        """The oldest first. A file replaces only the one before it from the same platform."""
+        given = kept_rosters(self.folder)
+        if self.news.roster:
+            given.append(GivenRoster(datetime.now(timezone.utc), True, self.news.roster))
+        read = {one: self._read_roster(one) for one in given}
+        last = {roster.platform: one for one, roster in read.items() if roster}
+        kept = {one: roster for one, roster in read.items() if roster and one in last.values()}
+        return dict(zip(kept, joined([*kept.values()]), strict=True))
+
+    def _read_roster(self, given: GivenRoster) -> Roster | None:
+        try:
+            roster = read_roster(given.path, self.assignment.course.settings.roster)
+        except InputError:
+            if self.news.roster in (None, given.path):
+                raise
+            return None  # A new file is the way out of a copy that cannot be read any more.
+        elsewhere = {} if given.is_own else {p: replace(p, moodle_id="") for p in roster.people}
+        return with_people(roster, elsewhere)
+
+    @property
     def roster(self) -> Roster | None:
-        path = self.news.roster or self.folder.path / ROSTER
-        is_known = self.news.roster or path.exists()
-        return read_roster(path, self.assignment.course.settings.roster) if is_known else None
+        """The newest, which says who is in the course."""
+        return next(reversed(self.rosters.values()), None)
 
     @cached_property
-    def own_roster(self) -> Roster | None:
-        """The roster, if what it says of times and grades is about this assignment."""
-        return None if self.label.is_roster_inherited else self.roster
+    def own_rosters(self) -> dict[str, Roster]:
+        """By platform: those whose times and grades are about this assignment."""
+        return {roster.platform: roster for given, roster in self.rosters.items() if given.is_own}
 
     @cached_property
     def standings(self) -> dict[Person, Standing] | None:
         """A roster that shares nobody with the one before is another class's: nobody has left."""
         if self.roster is None:
             return None
-        students = [p if self.own_roster else replace(p, moodle_id="") for p in self.roster.people]
-        ids = {key for person in (*students, *self.roster.staff) for key in person.ids}
+        standings: dict[Person, Standing] = {p: "enrolled" for p in self.roster.people if p.ids}
+        ids = {key for person in standings for key in person.ids}
+        for person in (one for roster in self.rosters.values() for one in roster.staff):
+            standings |= {person: "staff"} if ids.isdisjoint(person.ids) else {}
+            ids |= {*person.ids}
         left = [person for person in self.memory.people if ids.isdisjoint(person.ids)]
-        standings: dict[Person, Standing] = {one: "enrolled" for one in students if one.ids}
-        standings |= dict.fromkeys(self.roster.staff, "staff")
         return standings | dict.fromkeys(left if left != self.memory.people else (), "left")
 
     @cached_property
-    def statements(self) -> dict[Person, PlatformWord]:
-        """Moodle's and Gradescope's. Canvas's export speaks of the whole term: see `Term`."""
-        roster = self.own_roster
-        if roster and roster.platform == "moodle":
-            return moodle.statements(roster)
-        if roster and roster.platform == "gradescope":
-            return gradescope_scores.statements(roster, self.questions)
-        return {}
+    def said_by_moodle(self) -> dict[Person, PlatformWord]:
+        """Canvas's export speaks of the whole term: see `Term`."""
+        worksheet = self.own_rosters.get("moodle")
+        return moodle.statements(worksheet) if worksheet else {}
+
+    @cached_property
+    def said_by_gradescope(self) -> dict[Person, PlatformWord]:
+        scores = self.own_rosters.get("gradescope")
+        return gradescope_scores.statements(scores, self.questions) if scores else {}
 
     @cached_property
     def adjustments(self) -> list[Adjustment]:
@@ -173,7 +196,7 @@ class Facts:
 
     def is_outdated(self, hand_in: HandIn) -> bool:
         """A newer kit, Python or torch outdates no score. `grade` does grade such work again."""
-        made, label, (course, seed) = hand_in.result.provenance, self.label, self._fingerprints
+        made, label, (course, seed) = hand_in.result.provenance, self.label, self.fingerprints
         graded_under = made.course_fingerprint or label.older_checks.get(made.checks_fingerprint)
         # The last run may have had --seed. That stands until the course's own seed changes.
         seed = (
@@ -183,6 +206,6 @@ class Facts:
         return graded_under != course or made.seed_fingerprint != seed or is_out_of_other
 
     @cached_property
-    def _fingerprints(self) -> tuple[str, str]:
+    def fingerprints(self) -> tuple[str, str]:
         seed = self.assignment.course.settings.seed
         return course_fingerprint(self.assignment), seed_fingerprint(seed)

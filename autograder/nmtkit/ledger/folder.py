@@ -2,7 +2,7 @@
 
 .nmtkit-results.json     a `FolderLabel`
 .nmtkit-memory.json      a `Memory`
-.nmtkit-roster.csv       a copy of the last roster that was given
+.nmtkit-roster*.csv      copies of the rosters: see rosters.py
 NAME/record.json         the hand-in that came last under this name
 NAME/earlier/KEY.json    the others
 NAME/waiting.json        one that a run has found, and not graded yet
@@ -46,7 +46,6 @@ GRADES, CANVAS, REPORT = "grades.csv", "canvas.csv", "report.html"
 NOT_GRADED, MOODLE = "not_graded.csv", "moodle.csv"
 CANVAS_FEEDBACK, MOODLE_FEEDBACK = "canvas-feedback.zip", "moodle-feedback.zip"
 FOR_AN_LMS = (CANVAS, MOODLE, CANVAS_FEEDBACK, MOODLE_FEEDBACK)
-ROSTER = ".nmtkit-roster.csv"
 RUN_LOCK = ".nmtkit.lock"
 LOCK_WAIT_SECONDS = 2  # The processes of a run that was just killed may need a moment to go.
 
@@ -63,10 +62,11 @@ class FolderLabel(msgspec.Struct, omit_defaults=True):
     # Records of formats 1 and 2 have no fingerprint of the course. This gives it for the
     # fingerprint of their checks.
     older_checks: dict[str, str] = {}
+    last_run: datetime | None = None
     is_searching: bool = False  # A run began, and never found out who has handed in.
     passed_over: list[PassedOver] = []  # Those that are part of no submission.
-    roster_given: datetime | None = None
-    is_roster_inherited: bool = False  # Its times and grades are another assignment's.
+    rosters_given: dict[str, datetime] = {}  # By the name of the copy.
+    inherited_rosters: list[str] = []
     term_page: str = ""  # From here, to where `gradebook` last wrote it.
 
 
@@ -195,12 +195,18 @@ def open_for_grading(path: Path, assignment: str) -> Iterator[ResultsFolder]:
     except Timeout:
         raise InputError(f"Another run is writing to {path}. Wait for it to end.") from None
     folder = ResultsFolder(path)
+    is_new = not folder.exists
     try:
         with folder.lock():
             _claim(folder, assignment)
             _sweep(folder)
         folder.scratch.mkdir(mode=0o700)
         yield folder
+    except InputError:
+        if is_new and not folder.hand_ins():  # Or it would stay in the term, and hold everyone.
+            for own in (*path.glob(".nmtkit-*.csv"), *path.glob(".nmtkit-*.json")):
+                own.unlink()
+        raise
     finally:
         shutil.rmtree(folder.scratch, ignore_errors=True)
         lock.release()

@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nmtkit.ledger.marker_files import work_fingerprint
-from nmtkit.ledger.prices import code_fingerprint
+from nmtkit.ledger.prices import code_fingerprints
 from nmtkit.results.result import CheckResult, Identity, Provenance, Result, Status, Verdict
 
 RECORD, WAITING = "record.json", "waiting.json"
@@ -40,7 +40,7 @@ class HandIn:
     arrival: Arrival
     result: Result  # Only what decides the score, so that a term fits in memory.
     answers: Mapping[str, str]  # The fingerprint of each written answer.
-    code: str  # And that of the code.
+    code: tuple[str, ...]  # And those of the code.
     stamp: object = None  # Changes when its file does.
 
     @property
@@ -83,7 +83,7 @@ def hand_in_of(result: Result, arrival: Arrival, path: Path, stamp: object = Non
     worth = (CheckResult(f, f, "", Verdict.PASSED, 0, result.max_score_of(f)) for f in functions)
     slim = replace(result, checks=tuple(worth), deductions=result.rubric, answers={})
     slim = replace(slim, code="", cells=(), saved_outputs=None)
-    return HandIn(result.submission, path, arrival, slim, answers, code_fingerprint(result), stamp)
+    return HandIn(result.submission, path, arrival, slim, answers, code_fingerprints(result), stamp)
 
 
 def read_hand_in(name: str, path: Path) -> HandIn | None:

@@ -11,6 +11,11 @@ class Cause(Enum):
 
     NOT_GRADED = "The work is not graded", "Run `nmtkit grade` on it again.", ""
     OUTDATED = "The checks, points or seed have changed", "Run `nmtkit grade` on it again.", ""
+    OUTDATED_UPLOAD = (
+        "An earlier upload was graded under other checks, points or seed",
+        "Run it again on Gradescope, or run `nmtkit accept earlier-uploads DIR` to keep its score.",
+        "earlier-uploads",
+    )
     UNMARKED = (
         "A written answer needs a mark",
         "Run `nmtkit mark DIR`. If you do not mark them, put `written = false` in course.toml.",
@@ -42,6 +47,11 @@ class Cause(Enum):
         f"Fill in `student` {_ADJUST}, or run `nmtkit accept unmatched DIR` to pass it over.",
         "unmatched",
     )
+    WORKSHEET = (
+        "Only Moodle's worksheet says whose the work is",
+        "Give this assignment's grading worksheet to `nmtkit report DIR --roster FILE`.",
+        "",
+    )
     WHICH_FILE = (
         "It is not known which file counts",
         "Grade the right file, or with --layout, or run `nmtkit accept files DIR`.",
@@ -62,7 +72,7 @@ class Cause(Enum):
     NO_ZONE = "The hour of a hand-in is not clear", "Set `timezone` in course.toml.", ""
     FREE_DAYS = (
         "It is not known how many free days are left",
-        "Grade the earlier assignment, and clear its holds.",
+        "Grade each assignment that was due earlier into results/, and clear its holds.",
         "",
     )
     NOT_DUE = "Nothing is handed in, and it is not due yet", "Grade again after the due date.", ""

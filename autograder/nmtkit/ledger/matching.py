@@ -112,11 +112,11 @@ class People:
             what = (
                 f"The roster has no {platform.title()} id {number}." if number else "It has no id."
             )
-            advice = "Give this assignment's grading worksheet as --roster."
-            return Owners(problem=f"{what} {advice}" if platform == "moodle" else what)
+            advice = " Each assignment needs its own grading worksheet." * (platform == "moodle")
+            return Owners(problem=what + advice)
         label = _letters(identity.student)
         fits = [_letters(word) in label for word in re.findall(r"[^\W_]+", person.name)]
-        is_anonymous = not fits or label == "participant"
+        is_anonymous = not fits or label in ("", "participant")
         if is_anonymous or (all(fits) if person.group and platform == "moodle" else any(fits)):
             return Owners((person,))
         problem = (

@@ -52,6 +52,7 @@ class Memory(Struct):
     staff_times: dict[str, tuple[str, datetime]] = {}  # With the fingerprint of its row.
     roster_times: dict[str, list[datetime]] = {}  # The same file may be handed in twice.
     people: list[Person] = []  # Everyone who was ever on the folder's roster.
+    newcomers: set[str] = set()  # The labels of those who came onto it after the first grading.
     accepted: set[str] = set()
     exported: dict[str, list[str]] = {}  # By each of a student's ids: grades, and comments.
     shown: dict[str, LastShown] = {}  # By a row's name.
@@ -66,6 +67,13 @@ class Memory(Struct):
         for key in person.ids:
             if text not in (sent := self.exported.setdefault(":".join(key), [])):
                 sent.append(text)
+
+    def note_arrival_in_lms(self, person: Person, grade: str) -> None:
+        """It has replaced those before it. If one of them comes back, a person has typed it."""
+        for key in person.ids:
+            if grade in (sent := self.exported.get(":".join(key), [])):
+                replaced = sent[: sent.index(grade)]
+                sent[:] = [one for one in sent if one not in replaced or one.startswith("comment")]
 
 
 def read_memory(folder: Path) -> Memory:

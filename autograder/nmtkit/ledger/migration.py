@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import statistics
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,10 +14,11 @@ from nmtkit.course import Assignment
 from nmtkit.course.questions import Question, read_questions
 from nmtkit.grading.fingerprints import course_fingerprint, seed_fingerprint
 from nmtkit.ledger.adjustments import read_adjustments
-from nmtkit.ledger.folder import CANVAS, FORMAT, GRADES, MOODLE, ROSTER, ResultsFolder
+from nmtkit.ledger.folder import CANVAS, FORMAT, GRADES, MOODLE, ResultsFolder
 from nmtkit.ledger.lateness import Rules
 from nmtkit.ledger.marker_files import MarkerFile, MarkRow, marker_paths
 from nmtkit.ledger.memory import MEMORY, AdjustedWork, Memory
+from nmtkit.ledger.rosters import kept_rosters
 from nmtkit.ledger.written import note_mark, problem_with, sum_of_lines
 from nmtkit.platforms import moodle
 from nmtkit.platforms.grades import grade_text
@@ -38,17 +38,14 @@ def migrate(folder: ResultsFolder, assignment: Assignment) -> None:
     _note_staff_times(folder, assignment, memory)
     _note_exports(folder.path, memory)
     folder.write(MEMORY, msgspec.json.encode(memory))
-    current, roster = label.current or _commonest_provenance(folder), folder.path / ROSTER
-    given = (
-        datetime.fromtimestamp(roster.stat().st_mtime, timezone.utc) if roster.exists() else None
-    )
+    current = label.current or _commonest_provenance(folder)
     folder.update_label(
         format=FORMAT,
         current=current,
         course_seed=seed_fingerprint(assignment.course.settings.seed),
         older_checks=_checks_that_stand(folder, assignment, current),
         is_searching=not (folder.path / GRADES).exists(),  # Its first run was killed.
-        roster_given=given,
+        rosters_given={given.path.name: given.time for given in kept_rosters(folder)},
     )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from pathlib import Path
 
 from nmtkit.ledger.adjustments import Adjustment
 from nmtkit.ledger.facts import Facts
@@ -10,10 +11,11 @@ from nmtkit.ledger.folder import arrival_order
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.marker_files import MarkerFile
 from nmtkit.ledger.memory import AdjustedWork
-from nmtkit.ledger.prices import code_key
+from nmtkit.ledger.prices import keys_of_fault
 from nmtkit.ledger.rows import Row
 from nmtkit.ledger.written import NO_ANSWER, note_mark, problem_with
 from nmtkit.platforms.people import Person
+from nmtkit.platforms.roster import Roster
 
 
 def notice(facts: Facts) -> None:
@@ -22,8 +24,12 @@ def notice(facts: Facts) -> None:
     for file in facts.marker_files.values():
         note_marks(facts, file)
     _note_staff_times(facts)
-    _note_roster_times(facts)
+    for roster in (one for one in facts.own_rosters.values() if one.times):
+        _note_roster_times(facts, roster)
     if facts.standings is not None:
+        known = {key for person in facts.memory.people for key in person.ids}
+        new = {one.label for one in facts.standings if known.isdisjoint(one.ids)}
+        facts.memory.newcomers |= new if known and facts.memory.shown else set()
         facts.memory.people = [one for one, kind in facts.standings.items() if kind != "staff"]
 
 
@@ -37,12 +43,18 @@ def note_adjusted_work(rows: Iterable[Row]) -> None:
                     row.facts.memory.adjusted.setdefault(one.key, work)
 
 
+def note_lms_grades(rows: Iterable[Row]) -> None:
+    for row in rows:
+        if row.in_lms and row.entry.person:
+            row.facts.memory.note_arrival_in_lms(row.entry.person, row.in_lms)
+
+
 def _note_faults(facts: Facts) -> None:
     memory, worth = facts.memory, {}
     codes = defaultdict(dict, {group: dict.fromkeys(own) for group, own in memory.faults.items()})
     for hand_in in (one for own in facts.hand_ins.values() for one in own):
         for line in (line for line in hand_in.result.deductions if line.group):
-            codes[line.group][code_key(line, hand_in.code)] = None
+            codes[line.group] |= dict.fromkeys(keys_of_fault(line, hand_in.result, hand_in.code))
             worth[line.group] = hand_in.result.max_score_of(line.function)
     memory.faults = {group: list(own) for group, own in codes.items()}
     for file in facts.marker_files.values():
@@ -116,14 +128,11 @@ def numbered(adjustment: Adjustment, facts: Facts, own: list[HandIn]) -> HandIn:
     raise adjustment.row.error(f"{adjustment.submission} has only {len(own)} hand-ins.")
 
 
-def _note_roster_times(facts: Facts) -> None:
+def _note_roster_times(facts: Facts, roster: Roster) -> None:
     """A roster's time is that of the student's last hand-in, so an older one keeps its own."""
-    roster, times = facts.own_roster, facts.memory.roster_times
-    if not (roster and roster.times):
-        return
-    found = {one.id for one in facts.news.hand_ins}
-    for person, own in _hand_ins_by_person(facts):
-        said = facts.statements.get(person)
+    times, found = facts.memory.roster_times, {one.id: one for one in facts.news.hand_ins}
+    for person, own in _hand_ins_by_person(facts, roster):
+        said = facts.said_by_moodle.get(person)
         time, known = roster.times.get(person), [t for one in own for t in times.get(one.id, ())]
         if not time or time in known or (said and said.status == "draft"):
             continue
@@ -131,21 +140,31 @@ def _note_roster_times(facts: Facts) -> None:
         latest = [one for one in own if one.id in found]
         for one in latest or [one for one in own if arrival_order(one)[0] == newest]:
             # Without a new download, Moodle's later time is that of work which is not here yet.
-            is_ahead = roster.platform == "moodle" and not latest and one.id in times
-            if not (is_ahead and is_after(time, times[one.id])):
+            is_later = roster.platform == "moodle" and one.id in times
+            if not (is_later and is_after(time, times[one.id])) or _is_new(found.get(one.id)):
                 times.setdefault(one.id, []).append(time)
+
+
+def _is_new(found: HandIn | None) -> bool:
+    """It lies in a download that was saved after the kit first saw these files."""
+    if found is None:
+        return False
+    source = Path(found.identity.source)
+    nearest = next(filter(Path.exists, (source, *source.parents)))  # It may be inside a zip.
+    saved = max(path.stat().st_ctime for path in (nearest, *nearest.glob("*")) if path.exists())
+    return saved > arrival_order(found)[0]
 
 
 def is_after(time: datetime, others: list[datetime]) -> bool:
     return all(time.replace(tzinfo=None) > other.replace(tzinfo=None) for other in others)
 
 
-def _hand_ins_by_person(facts: Facts) -> Iterator[tuple[Person, list[HandIn]]]:
+def _hand_ins_by_person(facts: Facts, roster: Roster) -> Iterator[tuple[Person, list[HandIn]]]:
     """Those without a time of their own. Moodle's is not that of a file that came another way."""
     own: dict[Person, list[HandIn]] = defaultdict(list)
     for entry in facts.entries:
         for one in facts.hand_ins.get(entry.record, ()):
             person, upload = entry.person, one.identity
             if person and not upload.submitted_at:
-                own[person] += [one] * (not person.moodle_id or upload.platform == "moodle")
+                own[person] += [one] * (roster.platform != "moodle" or upload.platform == "moodle")
     return ((person, found) for person, found in own.items() if found)

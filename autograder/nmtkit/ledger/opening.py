@@ -5,25 +5,23 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 
-import msgspec
-from msgspec.structs import replace
-
+from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.ledger.facts import Facts, News
-from nmtkit.ledger.folder import ROSTER, ResultsFolder
+from nmtkit.ledger.folder import ResultsFolder
 from nmtkit.ledger.marker_files import marker_paths
-from nmtkit.ledger.memory import MEMORY, read_memory
 from nmtkit.ledger.migration import migrate
-from nmtkit.ledger.noticing import note_adjusted_work, notice
-from nmtkit.ledger.places import RESULTS, folders_around, folders_in, is_in_the_term, root_of
+from nmtkit.ledger.noticing import note_adjusted_work, note_lms_grades, notice
+from nmtkit.ledger.places import RESULTS, folders_around, folders_in, root_of
 from nmtkit.ledger.prices import Decision
+from nmtkit.ledger.rosters import keep_rosters
 from nmtkit.ledger.term import Term
 from nmtkit.ledger.totals import Ledger, ledger_of
 
 
 @contextmanager
 def open_ledger(named: Mapping[Path, Assignment], news: News | None = None) -> Iterator[Ledger]:
-    """The named folders come first in it. `news` is the first one's, and is stored if it is sound.
+    """The named folders come first, less any copy. `news` is the first's, and is stored if sound.
 
     Raises InputError for a bad row in any of the staff's files, and then nothing has changed.
     """
@@ -35,11 +33,11 @@ def open_ledger(named: Mapping[Path, Assignment], news: News | None = None) -> I
             locks.enter_context(facts.folder.lock())
             migrate(facts.folder, facts.assignment)
         ledger = ledger_of(_term(own, around))
-        note_adjusted_work(row for rows in ledger.rows.values() for row in rows)
-        if roster := own[0].news.roster:
-            own[0].folder.write(ROSTER, roster.read_bytes())
-            given = own[0].label.roster_given
-            own[0].folder.update_label(roster_given=given, is_roster_inherited=False)
+        for rows in ledger.rows.values():
+            note_adjusted_work(rows)
+            note_lms_grades(rows)
+        if own[0].news.roster:
+            keep_rosters(own[0].folder, own[0].rosters)
         save_memories(ledger)
         yield ledger
         save_memories(ledger)
@@ -82,34 +80,36 @@ def _term(own: list[Facts], around: list[Facts]) -> Term:
     )
     names = {facts.assignment.name for facts in own}
     read = [facts for facts in everything if has_free_days or facts.assignment.name in names]
+    read = _without_copies(read, own)
     for facts in read:
         others = (one for one in everything if one is not facts and facts.adjustments)
         facts.elsewhere = [person for one in others for person in one.standings or ()]
         notice(facts)
-    rest = [facts for facts in around if facts not in read]
+    rest = [facts for facts in everything if facts not in read]
     return Term(read, rest, datetime.now(timezone.utc))
 
 
-def last_roster(folder: ResultsFolder, assignment: Assignment) -> ResultsFolder | None:
-    """For a new folder of the term: the folder whose roster was given last."""
-    has_own = (folder.path / ROSTER).exists() or (folder.exists and folder.hand_ins())
-    if has_own or not is_in_the_term(folder.path, assignment.course):
-        return None
-    others = map(ResultsFolder, folders_around(folder.path, assignment))
-    return max(
-        (one for one in others if (one.path / ROSTER).exists()), key=_roster_given, default=None
-    )
+def _without_copies(folders: list[Facts], named: list[Facts]) -> list[Facts]:
+    """Of a folder and its copy, the one that was named counts, or else `results/ASSIGNMENT`."""
+
+    def rank(facts: Facts) -> tuple[bool, bool]:
+        return facts in named, facts.folder.path.resolve().name == facts.assignment.name
+
+    kept: list[Facts] = []
+    for facts in sorted(folders, key=rank, reverse=True):
+        original = next((other for other in kept if _share_most_work(facts, other)), None)
+        if original is None:
+            kept.append(facts)
+        elif rank(original) == rank(facts):
+            raise InputError(
+                f"{original.folder.path} and {facts.folder.path} have the same hand-ins, and it "
+                "is not known which counts. Move one of them away from the term's folders."
+            )
+    return [facts for facts in folders if facts in kept]
 
 
-def inherit_roster(folder: ResultsFolder, assignment: Assignment) -> None:
-    if last := last_roster(folder, assignment):
-        memory = read_memory(folder.path)
-        memory.people = [replace(one, moodle_id="") for one in read_memory(last.path).people]
-        folder.write(MEMORY, msgspec.json.encode(memory))
-        folder.update_label(roster_given=_roster_given(last), is_roster_inherited=True)
-        folder.write(ROSTER, (last.path / ROSTER).read_bytes())
-
-
-def _roster_given(folder: ResultsFolder) -> datetime:
-    copied = datetime.fromtimestamp((folder.path / ROSTER).stat().st_mtime, timezone.utc)
-    return folder.label().roster_given or copied
+def _share_most_work(one: Facts, other: Facts) -> bool:
+    if one.assignment.name != other.assignment.name:
+        return False
+    own, others = ({h.id for all_ in f.hand_ins.values() for h in all_} for f in (one, other))
+    return 2 * len(own & others) > max(len(own), len(others))

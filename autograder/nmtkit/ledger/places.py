@@ -72,13 +72,14 @@ def is_in_the_term(path: Path, course: Course) -> bool:
 
 
 def folders_around(path: Path, assignment: Assignment) -> list[Path]:
-    """The rest of the term. Outside `results/`: the course's other assignments beside it."""
+    """The rest of the term. Outside `results/`: the other assignments, there and beside it."""
     course, own = assignment.course, path.resolve()
     if is_in_the_term(path, course):
         return [one for one in folders_in(root_of(course) / RESULTS) if one.resolve() != own]
     if not course.settings.late.free_days:
         return []
-    beside = {one: ResultsFolder(one).label() for one in own.parent.glob("[!.]*") if one.is_dir()}
+    paths = [*filter(Path.is_dir, own.parent.glob("[!.]*")), *folders_in(root_of(course) / RESULTS)]
+    beside = {one: ResultsFolder(one).label() for one in paths}
     return [
         one
         for one, label in sorted(beside.items())

@@ -1,7 +1,7 @@
 """A person's name and price for an unnamed fault. The Gradescope bundle applies them too."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ class Decision(Struct, frozen=True):
     name: str
     points: float  # What the fault costs.
     overrules: dict[str, float | None] = {}
-    codes: tuple[str, ...] = ()  # The `code_key`s that had this fault. They outlive the seed.
+    codes: tuple[str, ...] = ()  # Its `keys_of_fault`. They outlive the seed.
     out_of: float | None = None  # What the function was worth when it was decided.
 
     @property
@@ -29,13 +29,34 @@ class Decision(Struct, frozen=True):
         return fingerprint(self.marker, self.group, self.name, self.points)
 
 
-def code_fingerprint(result: Result) -> str:
-    return fingerprint(result.code or result.provenance.submission_hash)
+def code_fingerprints(result: Result) -> tuple[str, ...]:
+    """Of its code, and of its files: another release may read other code from the same files."""
+    return tuple(map(fingerprint, filter(None, (result.code, result.provenance.submission_hash))))
 
 
-def code_key(line: Deduction, code: str) -> str:
-    """`code` is the submission's `code_fingerprint`."""
-    return f"{line.function}:{code}"
+def keys_of_fault(line: Deduction, result: Result, code: Sequence[str]) -> list[str]:
+    """Under these, a price for the line finds the same code again."""
+    has_mends = any(one.function == line.function and _is_a_mend(one) for one in result.deductions)
+    return code_keys(line, code) + ([] if has_mends else _mend_keys(line, code))
+
+
+def code_keys(line: Deduction, code: Sequence[str]) -> list[str]:
+    """A price also stands for the mends that a later run finds in place of its fault."""
+    if _is_a_mend(line):
+        return _mend_keys(line, code)
+    return [f"{line.function}:{one}" for one in code if line.group]
+
+
+def _mend_keys(line: Deduction, code: Sequence[str]) -> list[str]:
+    return [f"mends of {line.function}:{one}" for one in code]
+
+
+def _is_a_mend(line: Deduction) -> bool:
+    return line.basis == "mend" and not line.group
+
+
+def _fault_of(line: Deduction) -> str:
+    return f"mends of {line.function}" if _is_a_mend(line) else line.group
 
 
 class Prices:
@@ -46,38 +67,40 @@ class Prices:
             for key in (decision.group, *decision.codes):
                 self._by_fault[key].append(decision)
 
-    def of(self, line: Deduction, code: str, function_points: float) -> Agreement[Decision]:
+    def of(self, line: Deduction, code: Sequence[str], out_of: float) -> Agreement[Decision]:
         """The decisions about this very fault, or else about this code under an earlier seed."""
-        keys = (line.group, code_key(line, code)) if line.group else ()
-        for key in keys:
+        for key in filter(None, (line.group, *code_keys(line, code))):
             found = self._by_fault.get(key, [])
-            if fitting := [one for one in found if one.out_of in (None, function_points)]:
+            if fitting := [one for one in found if one.out_of in (None, out_of)]:
                 return agreement(fitting)
         return Agreement([])
 
-    def agreed(self, result: Result, code: str) -> dict[str, Decision]:
+    def agreed(self, result: Result, code: Sequence[str]) -> dict[str, Decision]:
         """By the id of each of its faults that has a price."""
         found = {
-            line.group: self.of(line, code, result.max_score_of(line.function)).agreed
+            _fault_of(line): self.of(line, code, result.max_score_of(line.function)).agreed
             for line in result.deductions
-            if line.group
+            if self.decisions
         }
         return {group: decision for group, decision in found.items() if decision}
 
 
 def with_decisions(result: Result, decisions: Mapping[str, Decision]) -> Result:
     """`decisions` is by group. A price is cut to what its function has left, so lines add up."""
-    if not any(line.group in decisions for line in result.deductions):
+    if not any(_fault_of(line) in decisions for line in result.deductions):
         return result
     left = {line.function: result.max_score_of(line.function) for line in result.deductions}
     for line in result.deductions:
-        if line.group not in decisions:
+        if _fault_of(line) not in decisions:
             left[line.function] -= line.cost
-    lines = []
+    lines, charged = [], set()
     for line in result.deductions:
-        if decision := decisions.get(line.group):
-            cost = round(max(0.0, min(decision.points, left[line.function])), 2)
+        if decision := decisions.get(_fault_of(line)):
+            price = 0.0 if (line.function, decision.key) in charged else decision.points
+            cost = round(max(0.0, min(price, left[line.function])), 2)
+            charged.add((line.function, decision.key))
             left[line.function] -= cost
-            line = replace(line, title=decision.name, cost=cost, decided_by=decision.marker)
+            title = decision.name if line.group else line.title
+            line = replace(line, title=title, cost=cost, decided_by=decision.marker)
         lines.append(line)
     return replace(result, deductions=tuple(lines))

@@ -45,6 +45,7 @@ class Row:
     lateness: Lateness = Lateness()
     adjustments: tuple[Adjustment, ...] = ()
     lms_grade: str = ""  # One that stands in the LMS in place of the kit's, and is to stay.
+    in_lms: str = ""  # What its last export shows, whoever wrote it.
     gradescope_total: float | None = None
     holds: tuple[Hold, ...] = ()
     remarks: tuple[str, ...] = ()  # For the staff. They hold nothing.

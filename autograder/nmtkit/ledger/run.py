@@ -15,14 +15,15 @@ from nmtkit.grading.fingerprints import provenance, seed_fingerprint
 from nmtkit.grading.pool import grade_all
 from nmtkit.intake import Found, Known, Layout, Submission, find_class
 from nmtkit.intake.tree import printable
-from nmtkit.ledger.arrivals import Arrived, Job, arrived, store
+from nmtkit.ledger.arrivals import Arrived, Job, arrived, refuse_other_assignment, store
 from nmtkit.ledger.copies import from_copy
 from nmtkit.ledger.facts import Facts, News
 from nmtkit.ledger.folder import FOR_AN_LMS, ResultsFolder, open_for_grading
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.migration import migrate
-from nmtkit.ledger.opening import inherit_roster, open_ledger
+from nmtkit.ledger.opening import open_ledger
 from nmtkit.ledger.places import remember_course
+from nmtkit.ledger.rosters import inherit_rosters
 from nmtkit.ledger.totals import Ledger
 from nmtkit.results.result import Identity, PassedOver, Provenance, Result, Status
 
@@ -74,6 +75,7 @@ def start_run(
             _check_submissions(submissions, paths, out)
             now = datetime.now(timezone.utc)
             found = [arrived(one, facts, now) for one in submissions]
+            refuse_other_assignment(found, facts)
             misread = _misread_rows(facts, submissions) if options.layout else set()
             news = News(options.roster, [one.hand_in for one in found], misread)
             with open_ledger({out: assignment}, news) as ledger:
@@ -96,7 +98,7 @@ def _searching(folder: ResultsFolder, assignment: Assignment) -> Iterator[None]:
         migrate(folder, assignment)
         before = folder.label().is_searching
         folder.update_label(is_searching=True)
-        inherit_roster(folder, assignment)
+        inherit_rosters(folder, assignment)
     try:
         yield
     except InputError:
@@ -181,6 +183,7 @@ def _remember_run(
     remember_course(folder, assignment.course)
     folder.update_label(
         current=current,
+        last_run=datetime.now(timezone.utc),
         course_seed=seed_fingerprint(assignment.course.settings.seed),
         passed_over=list(dict.fromkeys(kept + passed_over)),
     )

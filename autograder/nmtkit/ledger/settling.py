@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from nmtkit.ledger.memory import fingerprint
 from nmtkit.ledger.noticing import is_after, numbered
 from nmtkit.ledger.prices import with_decisions
 from nmtkit.ledger.rows import Counts, Lateness, Row
-from nmtkit.ledger.situation import Situation, match_holds
+from nmtkit.ledger.situation import Situation, match_holds, owner_holds
 from nmtkit.ledger.term import FolderEntry, TermStudent
 from nmtkit.ledger.timing import when_of
 from nmtkit.ledger.work_holds import work_holds
@@ -49,7 +50,7 @@ class Settling:
             row, left = self._without_work(missing[0])
         row = row and self._with_standing(row)
         if row and row.counts == "excused":
-            left = self.free_days
+            row, left = _with_charge(row, Charge()), self.free_days
         if row:
             known = min(left) if len(left) == 1 else None
             row = replace(row, lateness=replace(row.lateness, free_days_left=known))
@@ -60,10 +61,9 @@ class Settling:
     def _attempts(self, part: FolderEntry) -> Iterator[TimedHandIn]:
         facts, situation = part.facts, self.situation
         for hand_in in facts.hand_ins.get(part.entry.record, ()):
-            result, holds = (
-                hand_in.result,
-                (*work_holds(facts, hand_in), *self._drafts(part, hand_in)),
-            )
+            result = hand_in.result
+            holds = (*work_holds(facts, hand_in), *self._drafts(part, hand_in))
+            holds += owner_holds(part, hand_in)
             priced = with_decisions(result, facts.prices.agreed(result, hand_in.code))
             score, due = priced.score or 0.0, situation.due_for(part, hand_in)
             most = situation.assignment.max_score
@@ -213,18 +213,18 @@ class Settling:
                 detail = f"Its export has {points(given)} points from people, but not for what."
                 yield Hold(Cause.GRADESCOPE_MARKS, detail, f"{row.hand_in.id}:{given}")
         else:
-            yield from (hold for answer in row.answers for hold in answer.holds())
+            for hold in (hold for answer in row.answers for hold in answer.holds()):
+                yield hold._replace(detail=hold.detail + _about_marks_there(row, hold))
 
     def _newer_work(self, attempts: list[TimedHandIn]) -> Iterator[Hold]:
         """The platform's own file tells of a hand-in that no download has brought."""
         facts, entry = attempts[-1].part
         own = [one for f, e in self.parts for one in f.hand_ins.get(e.record, ())]
-        newest = (
-            facts.own_roster.times.get(entry.person) if facts.own_roster and entry.person else None
-        )
+        roster = facts.own_rosters.get(self.said.platform.lower())
+        newest = roster.times.get(entry.person) if roster and entry.person else None
         times = [time for one in own for time in facts.memory.roster_times.get(one.id, ())]
         if self.said.submission_id:
-            is_newer = all(one.identity.platform_id != self.said.submission_id for one in own)
+            is_newer = not any(_is_as_new(one, self.said.submission_id, newest) for one in own)
         else:
             is_newer = bool(newest and times and is_after(newest, times))
         if is_newer and self.said.status == "submitted":
@@ -259,7 +259,8 @@ class Settling:
         is_passed_over = not self.student.is_known and all(
             map(memory.accepts, match_holds(self.parts[0]))
         )
-        if row.entry.standing != "enrolled" or is_passed_over:
+        # Someone who has changed section has left one folder's roster, and is on another's.
+        if all(part.entry.standing != "enrolled" for part in self.parts) or is_passed_over:
             return replace(row, counts="left" if row.entry.standing == "left" else "no", holds=())
         holds = [hold for hold in row.holds if not memory.accepts(hold)]
         if any(facts.label.is_searching for facts in self.situation.folders):
@@ -273,7 +274,7 @@ class Settling:
     def _with_the_lms(self, row: Row) -> Row:
         """We never export over a grade that we did not write."""
         said, memory = self.situation.said_by_the_lms(self.student), row.facts.memory
-        person = row.entry.person or self.student.person
+        person, row = row.entry.person or self.student.person, replace(row, in_lms=said.grade)
         logs = (facts.memory.exports_to(person) for facts in self.situation.folders)
         is_foreign = said.grade and not any(said.grade in log for log in logs)
         if is_foreign and said.grade in (EXCUSED, NOT_ASSIGNED):
@@ -311,6 +312,20 @@ class Settling:
 
 def _with_charge(row: Row, charge: Charge | None) -> Row:
     return replace(row, lateness=replace(row.lateness, charge=charge))
+
+
+def _about_marks_there(row: Row, hold: Hold) -> str:
+    if not (row.hand_in and row.identity.platform == "gradescope" and hold.cause is Cause.UNMARKED):
+        return ""
+    if row.hand_in is row.facts.hand_ins[row.hand_in.name][-1]:
+        return " If you mark on Gradescope, give its new scores file as --roster."
+    return " An earlier upload counts, and Gradescope's marks are for the last one."
+
+
+def _is_as_new(hand_in: HandIn, submission_id: str, time: datetime | None) -> bool:
+    upload = hand_in.identity
+    is_later = time and time.tzinfo and upload.submitted_at and upload.submitted_at > time
+    return upload.platform_id == submission_id or bool(is_later)
 
 
 def _lump_sum(hand_in: HandIn, answers: tuple[Answer, ...]) -> float:

@@ -1,7 +1,7 @@
 """What all the students of one assignment share: the platforms' statements, and the due dates."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cached_property
 
@@ -33,14 +33,18 @@ class Situation:
         return {max(free_days), min(free_days) - self.rules.usable(min(free_days))}
 
     def said(self, student: TermStudent) -> PlatformWord:
-        """By Moodle or Gradescope."""
-        parts = student.parts[self.assignment.name]
-        found = (facts.statements.get(entry.person) for facts, entry in parts if entry.person)
-        return next(filter(None, found), _SILENCE)
+        """By the platform on which they hand in: Gradescope or Moodle."""
+        return next(self._statements(student), _SILENCE)
 
     def said_by_the_lms(self, student: TermStudent) -> PlatformWord:
-        said = self.said(student)
-        return said if said.platform == "Moodle" else self._said_by_canvas.get(student, _SILENCE)
+        by_moodle = (one for one in self._statements(student) if one.platform == "Moodle")
+        return next(by_moodle, None) or self._said_by_canvas.get(student, _SILENCE)
+
+    def _statements(self, student: TermStudent) -> Iterator[PlatformWord]:
+        for facts, entry in student.parts[self.assignment.name]:
+            for statements in (facts.said_by_gradescope, facts.said_by_moodle):
+                if entry.person and entry.person in statements:
+                    yield statements[entry.person]
 
     def due_of(self, student: TermStudent) -> datetime | None:
         """The latest of the course's date, the staff's extension and the platform's."""
@@ -83,5 +87,27 @@ class Situation:
 
 
 def match_holds(part: FolderEntry) -> list[Hold]:
-    problem = part.entry.match.problem
-    return [Hold(Cause.UNMATCHED, problem, part.entry.record)] if problem else []
+    facts, entry = part
+    if not entry.match.problem:
+        return []
+    is_from_moodle = facts.hand_ins[entry.record][-1].identity.platform == "moodle"
+    needs_worksheet = is_from_moodle and "moodle" not in facts.own_rosters
+    cause = Cause.WORKSHEET if needs_worksheet else Cause.UNMATCHED
+    advice = " The roster is another folder's. If it is not this class's, give --roster."
+    is_inherited = not (facts.own_rosters or needs_worksheet)
+    return [Hold(cause, entry.match.problem + advice * is_inherited, entry.record)]
+
+
+def owner_holds(part: FolderEntry, hand_in: HandIn) -> tuple[Hold, ...]:
+    """Two students may email files of one name. `student` was given for the first of them."""
+    facts, entry = part
+    is_assigned = any(one.students for one in entry.adjustments)
+    if not is_assigned or hand_in.identity.platform or facts.number_of(hand_in) == 1:
+        return ()
+    label = facts.label_of(hand_in)
+    detail = (
+        f"{label} is a new file under a name that `student` gives to someone. If it is another "
+        f"student's, grade it under another name, and give `{label}` no in `counts`."
+    )
+    hold = Hold(Cause.WHICH_FILE, detail, f"owner of {hand_in.id}")
+    return () if facts.memory.accepts(hold) else (hold,)

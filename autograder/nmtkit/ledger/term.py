@@ -58,22 +58,12 @@ class Term:
     def said_by_canvas(self, assignment: Assignment) -> dict[TermStudent, PlatformWord]:
         """An export has every assignment's grades, so the newest speaks, wherever it was given."""
         said = {}
-        for facts in self._oldest_roster_first:
-            if facts.roster and facts.roster.platform == "canvas":
-                for person, one in canvas.statements(
-                    facts.roster, assignment.settings.title
-                ).items():
-                    if student := self._find(person):
-                        said[student] = one
+        rosters = (one for facts in (*self.folders, *self.around) for one in facts.rosters.items())
+        for _, roster in sorted(rosters, key=lambda one: one[0]):
+            for person, one in canvas.statements(roster, assignment.settings.title).items():
+                if student := self._find(person):
+                    said[student] = one
         return said
-
-    @cached_property
-    def _oldest_roster_first(self) -> list[Facts]:
-        def given(facts: Facts) -> tuple[float, bool]:
-            time = facts.label.roster_given
-            return time.timestamp() if time else 0.0, not facts.label.is_roster_inherited
-
-        return sorted([*self.folders, *self.around], key=given)
 
     def _find(self, person: Person) -> TermStudent | None:
         return next((self._index[key] for key in person.lasting_ids if key in self._index), None)
@@ -92,11 +82,25 @@ class Term:
                 grants[student] |= {one for one in entry.adjustments if one.free_days}
             for student, own in grants.items():
                 student.granted_days += sum(one.free_days for one in own)
-        for facts in self._oldest_roster_first:
+        for facts in sorted([*self.folders, *self.around], key=lambda f: [*f.rosters][-1:]):
             for person, standing in (facts.standings or {}).items():
                 for student in _sharing_an_id(index, person):
-                    student.has_left = standing == "left"
+                    student.has_left = standing == "left" and not _changed_section(student, facts)
+                    if standing == "enrolled":  # The newest roster may have corrected an id.
+                        student.person = _filled(person, student.person)
         return index
+
+
+def _changed_section(student: TermStudent, left: Facts) -> bool:
+    parts = student.parts.get(left.assignment.name, ())
+    return any(facts is not left and entry.standing == "enrolled" for facts, entry in parts)
+
+
+def _filled(person: Person, other: Person) -> Person:
+    if person == other:
+        return person
+    fields = zip(*map(msgspec.structs.astuple, (person, other)), strict=True)
+    return Person(*(first or second for first, second in fields))
 
 
 def _sharing_an_id(index: dict[object, TermStudent], person: Person) -> Iterator[TermStudent]:
@@ -111,15 +115,13 @@ def _join(index: dict[object, TermStudent], facts: Facts, entry: Entry) -> TermS
     keys: list[object] = [*person.lasting_ids]
     if not keys:  # Moodle's numbers hold for one assignment.
         keys = [(facts.assignment.name, person.moodle_id) if person.moodle_id else entry.name]
-    student = next((index[key] for key in keys if key in index), None) or TermStudent(person)
-    known = student.person
-    if known != person:
-        if known.student_id and person.student_id not in ("", known.student_id):
-            raise InputError(
-                f"The student ids {known.student_id} and {person.student_id} share an email or "
-                "another id. Correct the roster, and give it as --roster again."
-            )
-        fields = zip(*map(msgspec.structs.astuple, (known, person)), strict=True)
-        student.person = Person(*(first or second for first, second in fields))
+    student, *others = [index[key] for key in keys if key in index] or [TermStudent(person)]
+    ids = {one.person.student_id for one in (student, *others)} - {""}
+    if len(ids) > 1:
+        raise InputError(
+            f"In {facts.folder.path}, {person.name or person.label} has ids of two students of the "
+            f"term's other folders: {' and '.join(sorted(ids))}. Correct the roster that is wrong."
+        )
+    student.person = _filled(student.person, person)
     index |= dict.fromkeys(keys, student)
     return student

@@ -71,7 +71,9 @@ def _zones_like(due: datetime, offset: timedelta | None) -> list[ZoneInfo]:
 def _unknown(facts: Facts, hand_in: HandIn, due: datetime, seen: datetime) -> When:
     """It came before the kit first saw it. If Canvas calls it late, it came after the due date."""
     label, rules = facts.label_of(hand_in), facts.rules
-    earliest, hold = None, Hold(Cause.NO_TIME, f"{label}: its time is not known.", hand_in.id)
+    where = " A new worksheet as --roster has it." * (hand_in.identity.platform == "moodle")
+    hold = Hold(Cause.NO_TIME, f"{label}: its time is not known.{where}", hand_in.id)
+    earliest = None
     if hand_in.identity.late:
         earliest = min(seen, (facts.assignment.settings.due or due) + _MOMENT)
         hold = Hold(Cause.LATE_TIME, f"{label}: Canvas marks it late, and does not say how late.")

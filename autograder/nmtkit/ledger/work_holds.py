@@ -25,14 +25,31 @@ def _holds(facts: Facts, hand_in: HandIn) -> Iterator[Hold]:
     if not hand_in.is_graded:
         yield Hold(Cause.NOT_GRADED, result.flags[0] if result.flags else "The grader failed.")
     elif facts.is_outdated(hand_in):
-        yield Hold(Cause.OUTDATED, "It was graded under earlier checks, points or seed.")
+        yield _outdated(facts, hand_in)
     elif result.status is Status.INCOMPLETE:
         yield Hold(Cause.NOT_GRADED, "Time ran out before every check was graded.")
     elif result.status is Status.UNREADABLE:
-        yield Hold(Cause.UNREADABLE, "".join(result.notes[:1]) or "It is empty.", hand_in.id)
+        detail = "".join(result.notes[:1]) or "It is empty."
+        if len(facts.hand_ins[hand_in.name]) > 1:
+            detail += f" To use an earlier one, give `{facts.label_of(hand_in)}` no in `counts`."
+        yield Hold(Cause.UNREADABLE, detail, hand_in.id)
     else:
         yield from (Hold(Cause.WHICH_FILE, doubt, hand_in.id) for doubt in result.doubts)
         yield from _estimates(facts, hand_in)
+
+
+def _outdated(facts: Facts, hand_in: HandIn) -> Hold:
+    arrival, label = hand_in.arrival, facts.label_of(hand_in)
+    if arrival.is_from_memo:
+        detail = f"{label} is not in the export. Its files are in its Submission History."
+        if hand_in.result.max_score != facts.assignment.max_score:
+            return Hold(Cause.OUTDATED, f"{detail} Run it again there, and then regrade all.")
+        about = fingerprint(hand_in.id, hand_in.result.score, facts.fingerprints)
+        return Hold(Cause.OUTDATED_UPLOAD, detail, about)
+    detail = "It was graded under earlier checks, points or seed."
+    if arrival.total is not None:
+        detail += " For --from-gradescope, upload the new bundle, regrade all, and export again."
+    return Hold(Cause.OUTDATED, detail)
 
 
 def _estimates(facts: Facts, hand_in: HandIn) -> Iterator[Hold]:
@@ -43,5 +60,5 @@ def _estimates(facts: Facts, hand_in: HandIn) -> Iterator[Hold]:
             yield Hold(Cause.CONFLICT, f"The prices of fault {line.group} conflict ({decided}).")
         elif line.basis == "estimate" and not decided.agreed:
             detail = f"{line.function}: the {points(line.cost)} points lost to fault {line.group}"
-            about = fingerprint(hand_in.code, line.function, line.cost)
+            about = fingerprint(hand_in.code[0], line.function, line.cost)
             yield Hold(Cause.ESTIMATE, f"{detail} are an estimate.", about)

@@ -97,7 +97,7 @@ class Answer:
                 Hold(Cause.RUBRIC, f"{name}: {self.change}", m.carry_over) for m in can_follow
             )
         elif self.change:
-            yield Hold(Cause.UNMARKED, f"{name}: {self.change}")
+            yield Hold(Cause.UNMARKED, f"{name}: {self.change} Mark it again.")
         elif marks:
             yield Hold(Cause.CONFLICT, f"{name}: the marks conflict ({self.marks}).")
         elif self.is_blank:
@@ -150,7 +150,8 @@ class Marks:
             return AnswerMark(row.marker, given, lines, *said, change="rubric")
         is_a_sum = bool(old) and given == sum_of_lines(old.values(), then.points)
         new = sum_of_lines(lines.values(), now.points) if is_a_sum else given
-        if new is not None and new > now.points:
+        # Points that were typed say nothing about what they would be under another maximum.
+        if new and (new > now.points or (then.points != now.points and not is_a_sum)):
             return AnswerMark(row.marker, given, lines, *said, change="rubric")
         if new == given and _asks_the_same(then, now, is_a_sum):
             return AnswerMark(row.marker, new, lines, *said)

@@ -17,17 +17,21 @@ TEST_STUDENT = ("studenttest", "teststudent")  # As its name stands in a downloa
 
 
 def statements(export: Roster, title: str) -> dict[Person, PlatformWord]:
-    """Empty if the export has no column for this assignment. Canvas adds its id to the title."""
-    titles = [re.sub(r" \(\d+\)$", "", heading.strip()) for heading in export.table.header]
-    if title.strip() not in titles:
+    """Empty if the file has no column for this assignment. Canvas adds its id to the title."""
+    titles = [_plain(re.sub(r" \(\d+\)\s*$", "", heading)) for heading in export.table.header]
+    if export.platform != "canvas" or _plain(title) not in titles:
         return {}
-    column = titles.index(title.strip())
+    column = titles.index(_plain(title))
     maxima = (row for row in export.table.rows if row.original[0].strip() == "Points Possible")
     most = next((number_in(row.original[column].strip()) for row in maxima), None)
     return {
         person: PlatformWord("Canvas", grade_text(row.original[column].strip()), most)
         for person, row in export.people.items()
     }
+
+
+def _plain(title: str) -> str:
+    return " ".join(title.casefold().split())
 
 
 def gradebook_csv(maxima: Mapping[str, float], lines: Iterable[Sent]) -> str:

@@ -13,6 +13,7 @@ from rich.console import Console
 from nmtkit.course import Course
 from nmtkit.ledger import folder as files
 from nmtkit.ledger.places import is_builtin, root_of
+from nmtkit.ledger.rows import Row
 from nmtkit.ledger.unused import unused_facts
 from nmtkit.results.text import counted, one_line, points
 from nmtkit.staff import terminal
@@ -80,8 +81,7 @@ def print_summary(
     for sentence in history:
         say(console, sentence)
     print_changes(console, written)
-    for warning in _warnings(summary):
-        say(console, warning, "yellow")
+    print_warnings(console, summary)
     if summary.passed_over:
         count = counted(len(summary.passed_over), "other file")
         say(console, f"Not graded: {count} with graded functions. See {out / files.NOT_GRADED}.")
@@ -107,6 +107,11 @@ def print_changes(console: Console, written: Sequence[Written]) -> None:
             say(console, f"{count} changed in {typed_path(summary)}: {listed(moves)}.")
 
 
+def print_warnings(console: Console, summary: ClassSummary, label: str = "") -> None:
+    for warning in (*list(unused_facts(summary.facts))[:MOST_NAMED], *_warnings(summary)):
+        say(console, label + one_line(warning), "yellow")
+
+
 def print_holds(console: Console, summary: ClassSummary, label: str = "") -> None:
     """How many totals are final, and for each cause of a hold the action that clears it."""
     final, count = sum(row.is_final for row in summary.students), len(summary.students)
@@ -117,8 +122,8 @@ def print_holds(console: Console, summary: ClassSummary, label: str = "") -> Non
             console, f"  {cause.label} ({len(rows):,}): {listed([r.name for r in rows])}.", "yellow"
         )
         details = dict.fromkeys(h.detail for row in rows for h in row.holds if h.cause is cause)
-        if len(details) == 1:
-            say(console, f"    {one_line(next(iter(details)))}")
+        lead = "For example: " * (len(details) > 1)
+        say(console, f"    {lead}{one_line(next(iter(details)))}")
         say(console, f"    {action(cause, typed_path(summary))}")
 
 
@@ -141,14 +146,21 @@ def _print_export(console: Console, export: Export, out: Path) -> None:
 
 def _warnings(summary: ClassSummary) -> Iterator[str]:
     facts, rows = summary.facts, summary.rows
-    yield from map(one_line, list(unused_facts(facts))[:MOST_NAMED])
     both = [
         f"{row.name} ({points(row.total or 0)} here, {points(row.gradescope_total or 0)} there)"
         for row in rows
         if differs_on_gradescope(row) and row.is_final
     ]
+    missing = [row for row in rows if not row.hand_in and row.counts == "yes"]
+    newcomers = facts.memory.newcomers
     groups = {
-        "Nothing was handed in by": [r.who for r in rows if not r.hand_in and r.counts == "yes"],
+        "Nothing was handed in by": [row.who for row in missing],
+        "Download and grade again before you upload. The last run was before the due date of": [
+            row.who for row in missing if row.is_final and _was_due_after_last_run(row)
+        ],
+        "These are new on the roster, and get 0 unless you excuse them": [
+            r.who for r in missing if r.entry.person and r.entry.person.label in newcomers
+        ],
         "These have left the course": [row.who for row in rows if row.counts == "left"],
         "Passed over, as they are not students": [
             r.name for r in rows if r.entry.standing == "staff"
@@ -156,11 +168,16 @@ def _warnings(summary: ClassSummary) -> Iterator[str]:
         "Gradescope shows another total for": both,
     }
     yield from (f"{words}: {listed(names)}." for words, names in groups.items() if names)
-    has_worksheet = facts.own_roster and facts.own_roster.platform == "moodle"
-    if not has_worksheet and any(row.identity.platform == "moodle" for row in rows):
+    if "moodle" not in facts.own_rosters and any(row.identity.platform == "moodle" for row in rows):
         yield "To return grades and feedback to Moodle, give its grading worksheet as --roster."
+
+
+def _was_due_after_last_run(row: Row) -> bool:
+    due, last_run = row.lateness.due, row.facts.label.last_run
+    return bool(due and last_run and last_run < due)
 
 
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(map(one_line, names[:MOST_NAMED])) + more
+    between = "; " if any("," in name for name in names) else ", "
+    return between.join(map(one_line, names[:MOST_NAMED])) + more

@@ -11,8 +11,8 @@ from nmtkit.course import Assignment
 from nmtkit.intake import NotReadableHere, Submission, only_work_in, read_work
 from nmtkit.ledger.entries import plan_entries
 from nmtkit.ledger.facts import Facts, News
-from nmtkit.ledger.folder import ROSTER, ResultsFolder
-from nmtkit.ledger.opening import last_roster
+from nmtkit.ledger.folder import ResultsFolder
+from nmtkit.ledger.rosters import copy_rosters, folder_to_inherit
 from nmtkit.ledger.run import Options, find_for
 from nmtkit.results.result import PassedOver
 from nmtkit.results.text import counted, one_line
@@ -28,9 +28,10 @@ def print_found(
 ) -> None:
     with tempfile.TemporaryDirectory(prefix="nmtkit-") as scratch:
         folder = ResultsFolder(out if out and out.is_dir() else Path(scratch))
-        inherited = last_roster(ResultsFolder(out), assignment) if out else None
-        roster = options.roster or (inherited.path / ROSTER if inherited else None)
-        facts = Facts(folder, assignment, News(roster))
+        facts = Facts(folder, assignment, News(options.roster))
+        if out and (last := folder_to_inherit(ResultsFolder(out), assignment)):
+            facts = Facts(ResultsFolder(Path(scratch)), assignment, News(options.roster))
+            copy_rosters(last, facts.folder)
         submissions, passed_over = find_for(facts, paths, Path(scratch), options.layout)
         identities = {name: own[-1].identity for name, own in facts.hand_ins.items()}
         identities |= {one.name: one.identity for one in submissions}

@@ -43,8 +43,8 @@ def write_exports(facts: Facts, rows: Sequence[Row], now: datetime) -> list[Expo
     exports = []
     if any(map(_canvas_person, rows)):
         exports.append(_to_canvas(facts, students, now))
-    if facts.own_roster and facts.own_roster.platform == "moodle":
-        exports.append(_to_moodle(facts, facts.own_roster, students, now))
+    if worksheet := facts.own_rosters.get("moodle"):
+        exports.append(_to_moodle(facts, worksheet, students, now))
     written = {path.name for export in exports for path in export.paths}
     for name in {*files.FOR_AN_LMS} - written:
         (facts.folder.path / name).unlink(missing_ok=True)
@@ -119,7 +119,7 @@ def _to_moodle(facts: Facts, worksheet: Roster, rows: list[Row], now: datetime) 
 
 def _was_sent_otherwise(row: Row, person: Person) -> bool:
     sent = {text for text in row.facts.memory.exports_to(person) if number_in(text) is not None}
-    return bool(sent - {grade_text(row.grade)}) and not row.facts.statements[person].grade
+    return bool(sent - {grade_text(row.grade)}) and not row.facts.said_by_moodle[person].grade
 
 
 def _comment(row: Row, person: Person, worksheet: Roster, now: datetime) -> str:

@@ -37,7 +37,7 @@ def needs_a_person(row: Row) -> list[str]:
 def remarks(row: Row) -> Iterator[str]:
     """These hold nothing."""
     yield from map(one_line, row.remarks)
-    if row.entry.standing != "enrolled":
+    if row.entry.standing != "enrolled" and row.counts in ("left", "no"):
         yield "They have left the course." if row.counts == "left" else "They are not a student."
     if row.counted_instead:
         yield f"{row.counted_instead} counts instead."

@@ -40,6 +40,7 @@ class TermCell(NamedTuple):
 class StudentLine(NamedTuple):
     student: TermStudent
     percent: float | None
+    is_held: bool
     cells: list[TermCell | None]
     free_days: int | None  # Left after the last assignment that they have a row for.
     behind: str  # Why they seem to be falling behind; empty if they do not.
@@ -87,7 +88,12 @@ def _line(book: Gradebook, student: TermStudent) -> StudentLine:
     reasons += [f"under {BEHIND_PERCENT}%"] * (percent is not None and percent < BEHIND_PERCENT)
     left = book.ledger.free_days_left[student]
     return StudentLine(
-        student, percent, [_cell(row) if row else None for row in rows], left, ", ".join(reasons)
+        student,
+        percent,
+        any(row and row.holds for row in rows),
+        [_cell(row) if row else None for row in rows],
+        left,
+        ", ".join(reasons),
     )
 
 
