@@ -390,7 +390,8 @@ def verdict_on(gpu, snippet):
             result = eval(ast.unparse(last), names)
     except (RuntimeError, TypeError) as error:
         # Any error would do to pass a refusal, so it has to be about the device.
-        if not any(word in str(error).lower() for word in ("device", "cpu", "cuda", "mps")):
+        words = ("device", "cpu", "cuda", "mps", "not implemented for 'long'")
+        if not any(word in str(error).lower() for word in words):
             raise
         return TypeError if isinstance(error, TypeError) else RuntimeError
     tensors = result if isinstance(result, list | tuple) else [result]

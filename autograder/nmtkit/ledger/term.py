@@ -87,7 +87,8 @@ class Term:
                 for student in _sharing_an_id(index, person):
                     student.has_left = standing == "left" and not _changed_section(student, facts)
                     if standing == "enrolled":  # The newest roster may have corrected an id.
-                        student.person = _filled(person, student.person)
+                        newest = msgspec.structs.replace(person, name=student.person.name)
+                        student.person = _filled(newest, _filled(student.person, person))
         return index
 
 
