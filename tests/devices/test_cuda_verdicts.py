@@ -425,4 +425,5 @@ def test_the_verdicts_hold_among_the_other_modes():
 def test_real_cuda_gives_the_same_verdicts():
     gpu = torch.device("cuda", 0)
     rows = [row.values for row in VERDICTS]
-    assert [snippet for snippet, verdict in rows if verdict_on(gpu, snippet) != verdict] == []
+    found = {snippet: (verdict_on(gpu, snippet), verdict) for snippet, verdict in rows}
+    assert [(snippet, *both) for snippet, both in found.items() if both[0] != both[1]] == []

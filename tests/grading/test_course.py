@@ -151,6 +151,7 @@ def test_real_cuda_gives_the_simulations_scores():
     sources = [edited("greedy"), edited("greedy", ("SOS, device=src.device)", "SOS)"))]
     real, simulated = (grade_sources(GREEDY, sources, device=name) for name in ("cuda", "cpu"))
     assert [r.score for r in real] == [r.score for r in simulated] == [100, 94]
+    assert [r.flags for r in real] == [(), ()]  # The real GPU agreed about every check.
     assert failures(real[1])[0].id == "test_decodes_on_the_models_device"
 
 

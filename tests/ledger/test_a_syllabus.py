@@ -42,7 +42,7 @@ def book(*columns):
     }
 
 
-@pytest.mark.parametrize("order", permutations(LATE_BY_TWO))
+@pytest.mark.parametrize("order", [*permutations(LATE_BY_TWO)])
 def test_free_days_go_by_due_date_whatever_is_graded_first(week, settings, order):
     settings(UNWRITTEN, DUE, f"{LATE}\nfree_days = 3", WEEK_ONE)
     for name in order:

@@ -19,7 +19,7 @@ from nmtkit.checks.suite import Suite, with_suite
 from nmtkit.files import cache_dir
 from nmtkit.grading.tasks import LEARN_MISTAKES, READY, Fault, JudgeSettings, blank_result
 from nmtkit.intake import NotReadableHere, Submission, passed_over_in, read_work
-from nmtkit.marking.examiner import Examiner
+from nmtkit.marking.examiner import Examiner, HardwareExaminer
 from nmtkit.marking.handin import Handin
 from nmtkit.results.result import Result, Status
 from nmtkit.sandbox.confinement import die_with_parent
@@ -77,7 +77,8 @@ def _ready_examiner(server: Server, settings: JudgeSettings, suite: Suite) -> Ex
     )
     _require_writable_cache()
     try:
-        examiner = Examiner(assignment, suite, context)
+        kind = Examiner if settings.device == "cpu" else HardwareExaminer
+        examiner = kind(assignment, suite, context)
         with suppress(OutOfTimeError):  # Each check will then be reported as not graded.
             examiner.complete_key()
         server.start_worker(on_hardware=False)

@@ -1,7 +1,7 @@
 """Grade one submission after another, on one suite, one answer key and one line to the server."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.fingerprints import digest
@@ -22,6 +22,8 @@ from nmtkit.results.result import CheckResult, Deduction, Diagnosis, Verdict
 from nmtkit.sandbox.runner import RunContext, Runner
 from nmtkit.sandbox.timing import OutOfTimeError
 
+_OTHER_ON_HARDWARE = "The real GPU passes other checks than the simulated one. Its verdicts count."
+
 
 @dataclass(frozen=True)
 class Graded:
@@ -34,6 +36,8 @@ class Graded:
 
 
 class Examiner:
+    """With `context.device`, each new worker costs seconds. `HardwareExaminer` needs only one."""
+
     def __init__(self, assignment: Assignment, suite: Suite, context: RunContext) -> None:
         self._assignment = assignment
         self._context = context
@@ -81,6 +85,16 @@ class Examiner:
             confinement=runner.confinement or (),
             cut_short=cut_short,
         )
+
+    def is_otherwise_on(self, hardware: RunContext, handin: Handin) -> bool:
+        """Whether a real GPU passes other checks than the simulated one."""
+        self.complete_key()
+        verdicts = []
+        for context in (self._context, hardware):
+            attempt = self._trials.attempt(Runner(context, handin.program))
+            outcomes = run_checks(self._trials.suite, attempt, self._assignment.functions)
+            verdicts.append([outcome.passed for outcome in outcomes])
+        return verdicts[0] != verdicts[1]
 
     def _marks(self, trials: list[Trial]) -> tuple[list[Mark], bool]:
         marks, cut_short = list[Mark](), False
@@ -159,6 +173,21 @@ class Examiner:
             example=first.example if first else None,
             diagnosis=_diagnosis(first) if first and first.mistake else None,
         )
+
+
+class HardwareExaminer(Examiner):
+    """It marks on the simulated GPU, once the real one has given each check the same verdict."""
+
+    def __init__(self, assignment: Assignment, suite: Suite, context: RunContext) -> None:
+        super().__init__(assignment, suite, replace(context, device="cpu"))
+        self._hardware, self._on_hardware = context, Examiner(assignment, suite, context)
+
+    def grade(self, handin: Handin) -> Graded:
+        with suppress(OutOfTimeError):
+            if self.is_otherwise_on(self._hardware, handin):
+                graded = self._on_hardware.grade(handin)
+                return replace(graded, flags=(*graded.flags, _OTHER_ON_HARDWARE))
+        return super().grade(handin)
 
 
 def _diagnosis(deduction: Deduction) -> Diagnosis:

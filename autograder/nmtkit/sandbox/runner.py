@@ -173,7 +173,8 @@ class Runner:
         """A worker with the definitions loaded; None if loading them kills it."""
         worker, server = self._worker, self._context.server
         alive = worker and server.is_current(worker.channel.socket)
-        if not self._load_failure and not (alive and worker and worker.on_hardware == on_hardware):
+        # One on real hardware takes seconds to start, so it runs the other cases too.
+        if not self._load_failure and not (alive and worker and worker.on_hardware >= on_hardware):
             self._worker = self._start(on_hardware)
         return None if self._load_failure else self._worker
 
