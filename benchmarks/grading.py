@@ -129,7 +129,7 @@ class Benchmarks:
                 theirs = self.other.grade(name, submissions, due)
                 target = TIMES_ANOTHER_RELEASE.get(name, 1)
                 yield _ratio(f"{title} {self.other.checkout.name}", ours, theirs, target)
-        yield Figure("Its answer key, made once", f"{self.key_seconds[name]:.1f} s", "", True)
+        yield Figure("Its answer key, made once", f"{self.key_seconds[name]:.1f} s", "none", True)
 
     def gradescope(self) -> Iterator[Figure]:
         assignment = self.prepared("beam_search")

@@ -11,7 +11,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmtcourse.checking.values import Opaque, difference, show, to_plain
+from nmtcourse.checking.values import Opaque, difference, differs, show, to_plain
 from nmtkit.sandbox.worker.wire import MAX_REPLY_BYTES, BadMessageError, Channel, Outcome
 
 scalars = (
@@ -112,6 +112,7 @@ def test_what_is_huge_endless_or_strange_is_equal_to_nothing():
 )
 def test_what_serves_as_the_answer(got, want):
     assert difference(across(got), across(want)) is None
+    assert not differs(across(got), across(want))
 
 
 @pytest.mark.parametrize(
@@ -141,3 +142,4 @@ def test_what_serves_as_the_answer(got, want):
 )
 def test_what_does_not(got, want, says):
     assert says in difference(across(got), across(want))
+    assert differs(across(got), across(want))

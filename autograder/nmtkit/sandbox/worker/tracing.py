@@ -65,7 +65,7 @@ class Recorder:
                 name, owner = "forward", function
             if isinstance(owner, torch.nn.Module) and name in _MODEL_CALLS:
                 call = hash(name == "step")  # `forward` encodes too.
-                if call in self._values:
+                if name != "step" and call in self._values:  # Any mistake may lead to more steps.
                     self._note(hash((call, "again")), site, "conduct")
                 self._note(call, site, "call")
                 self._note(hash(("training", owner.training)), site, "conduct")
