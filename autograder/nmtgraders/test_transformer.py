@@ -386,13 +386,13 @@ def test_a_step_computes_one_position(student: Student) -> None:
 
 @points("Transformer", 1)
 def test_model_of_any_size(student: Student) -> None:
-    """It works with any number of blocks, for long sources, and for very small embeddings."""
-    student.agrees_with_reference(model.models_of_other_sizes, model.small_embeddings)
+    """It works for any sizes, for long and short sources, and for very small embeddings."""
+    student.agrees_with_reference(model.models_of_other_sizes)
 
 
 @points("Transformer", 0.5)
 def test_model_uses_its_base(student: Student) -> None:
-    """Transformer.__init__ gives `base` to every block."""
+    """Transformer.__init__ makes `layers` blocks, and gives `base` to each."""
     student.agrees_with_reference(model.models_with_a_base)
 
 
@@ -406,11 +406,8 @@ def test_model_gradients(student: Student) -> None:
 @points("Transformer", 1)
 def test_model_on_the_device(student: Student) -> None:
     """The model works on its own device. select takes rows from the CPU or that device."""
-    student.agrees_with_reference(
-        model.models_on_a_device,
-        model.rows_selected_on_a_device,
-        signs={"model_mixes_devices": signs.mixes_devices},
-    )
+    proofs = {"model_mixes_devices": signs.mixes_devices}
+    student.agrees_with_reference(model.models_on_a_device, signs=proofs)
 
 
 @points("Transformer", 1)

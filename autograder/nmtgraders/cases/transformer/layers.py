@@ -60,7 +60,8 @@ def _calling(
         arguments.append(f"{draw.in_turn('', 'past=')}(keys, values)")
     source = call("layer", *arguments)
     method = f"{layer.kind}.forward"
-    return with_imports(Case(source, variables, may_change=("weights",), method=method))
+    may_change = ("weights",) if earlier else ("weights", "layer")  # Watching weights is slow.
+    return with_imports(Case(source, variables, may_change=may_change, method=method))
 
 
 def _in_parts(case: Case) -> Case:

@@ -25,11 +25,14 @@ from .shared import (
 Rows = list[list[int]]
 
 OTHER_ROUTE = "the same by another route"
-_SIZES = (9, 8, 2, 1, 5, 2)  # vocab_size, dim, heads, kv_heads, hidden, layers
-_SMALL = (9, 4, 1, 1, 3, 2)
+# vocab_size, dim, heads, kv_heads, hidden, layers. Each block adds to the time of grading.
+_ONE_BLOCK = (9, 8, 2, 1, 5, 1)
+_TWO_BLOCKS = (9, 8, 2, 1, 5, 2)
+_TWO_SMALL_BLOCKS = (9, 4, 1, 1, 3, 2)
 _WORDS = range(4, 9)
 _FORWARD = "model(src, tgt_in)"
 _STEPS = "last_logits(model, model.encode(src), tgt_in)"
+_BOTH = f"[{_FORWARD}, {_STEPS}]"
 _METHODS = {_FORWARD: "Transformer.forward", _STEPS: "Transformer.encode and Transformer.step"}
 
 
@@ -49,7 +52,12 @@ def _targets(draw: Draw, rows: int, length: int) -> Rows:
 
 
 def _running(
-    draw: Draw, source: str, src: Rows, tgt_in: Rows, sizes: Sequence[int] = _SIZES, base: str = ""
+    draw: Draw,
+    source: str,
+    src: Rows,
+    tgt_in: Rows,
+    sizes: Sequence[int] = _ONE_BLOCK,
+    base: str = "",
 ) -> Case:
     variables = {
         "weights": call("transformer_weights", *map(str, sizes), seed=draw.new_seed()),
@@ -57,8 +65,8 @@ def _running(
         "src": written(src),
         "tgt_in": written(tgt_in),
     }
-    method = _METHODS.get(source, "Transformer.step")
-    return with_imports(Case(source, variables, may_change=("weights",), method=method))
+    method = _METHODS.get(source, "Transformer.forward, encode and step")
+    return with_imports(Case(source, variables, may_change=("weights", "model"), method=method))
 
 
 def _with_states(case: Case, **variables: str) -> Case:
@@ -68,132 +76,125 @@ def _with_states(case: Case, **variables: str) -> Case:
     return with_imports(replace(case, variables=every, may_change=(*case.may_change, *states)))
 
 
+def _watching_the_weights(case: Case) -> Case:
+    """That is slow, so only a few cases do it."""
+    return replace(case, may_change=("weights",))
+
+
 @family(1)
 def transformer_parts(draw: Draw) -> Case:
-    return parts_of("Transformer", draw.randint(20, 99), 12, 6, 2, 5, 3)
+    return parts_of("Transformer", draw.randint(20, 99), 12, 6, 2, 5, 2)
 
 
-@family(2)
+@family(1)
 def whole_targets(draw: Draw) -> Case:
-    rows, source, target = draw.in_turn((2, 4, 3), (1, 1, 1))
-    case = _running(draw, _FORWARD, _sources(draw, [source] * rows), _targets(draw, rows, target))
-    return observing(case, {OTHER_ROUTE: _STEPS}) if rows > 1 else case
+    case = _running(draw, _FORWARD, _sources(draw, [4, 4]), _targets(draw, 2, 3), _TWO_BLOCKS)
+    return observing(_watching_the_weights(case), {OTHER_ROUTE: _STEPS})
 
 
 @family(1)
 def first_steps(draw: Draw) -> Case:
-    case = _running(draw, _STEPS, _sources(draw, [4, 4]), _targets(draw, 2, 1))
-    return observing(case, {OTHER_ROUTE: f"{_FORWARD}[:, -1]"})
+    case = _running(draw, _STEPS, _sources(draw, [4, 4]), _targets(draw, 2, 1), _TWO_BLOCKS)
+    return observing(_watching_the_weights(case), {OTHER_ROUTE: f"{_FORWARD}[:, -1]"})
 
 
 @family(1)
 def later_steps(draw: Draw) -> Case:
-    case = _running(draw, _STEPS, _sources(draw, [3]), _targets(draw, 1, 3))
+    case = _running(draw, _STEPS, _sources(draw, [3]), _targets(draw, 1, 3), _TWO_BLOCKS)
     return observing(case, {OTHER_ROUTE: f"{_FORWARD}[:, -1]"})
 
 
-@family(2)
+@family(1)
 def padded_sources(draw: Draw) -> Case:
     """The longest row is not the first, and the last column is nothing but padding."""
     src = _sources(draw, [2, 4, 1], width=5)
-    source = draw.in_turn(_FORWARD, _STEPS)
-    case = _running(draw, source, src, _targets(draw, 3, 2))
-    alone = source.replace("src", "src[:1, :2]").replace("tgt_in", "tgt_in[:1]")
+    case = _running(draw, _BOTH, src, _targets(draw, 3, 2), _TWO_BLOCKS)
+    alone = _BOTH.replace("src", "src[:1, :2]").replace("tgt_in", "tgt_in[:1]")
     return observing(case, {OTHER_ROUTE: alone})
 
 
-@family(2)
+@family(1)
 def reserved_tokens_in_sources(draw: Draw) -> Case:
-    src = [[UNK, EOS, SOS, draw.choice(_WORDS)]]
-    return _running(draw, draw.in_turn(_FORWARD, _STEPS), src, [[SOS]])
+    return _running(draw, _BOTH, [[UNK, EOS, SOS, draw.choice(_WORDS)]], [[SOS]])
+
+
+@family(1)
+def padding_fed(draw: Draw) -> Case:
+    tgt_in = [[EOS, PAD, UNK], [PAD, draw.choice(_WORDS), PAD]]
+    return _running(draw, _BOTH, _sources(draw, [2, 2]), tgt_in)
 
 
 @family(2)
-def padding_fed(draw: Draw) -> Case:
-    tgt_in = [[draw.choice(_WORDS), EOS, PAD, UNK], [SOS, PAD, draw.choice(_WORDS), PAD]]
-    return _running(draw, draw.in_turn(_FORWARD, _STEPS), _sources(draw, [2, 2]), tgt_in)
-
-
-@family(3)
 def selected_rows(draw: Draw) -> Case:
-    """As in a beam search: rows change places, are copied, and are dropped."""
-    rows = draw.in_turn("[2, 0, 1]", "np.array([1, 1, 0, 1])", "torch.tensor([2])")
-    source = "model.step(tgt_in[rows, 1], state.select(rows))[0]"
-    case = _running(draw, source, _sources(draw, [2, 4, 3]), _targets(draw, 3, 2))
-    case = _with_states(case, state="model.step(tgt_in[:, 0], model.encode(src))[1]", rows=rows)
+    """As in a beam search: rows change places, or they are copied and then dropped."""
+    source, sizes, rows = draw.in_turn(
+        ("tgt_in[rows, 1], state.select(rows)", _TWO_BLOCKS, {"rows": "[2, 0, 1]"}),
+        (
+            "tgt_in[:2, 1], state.select(rows).select(kept)",
+            _ONE_BLOCK,
+            {"rows": "np.array([1, 2, 0, 1])", "kept": "torch.tensor([3, 1])"},
+        ),
+    )
+    src, tgt_in = _sources(draw, [2, 4, 3]), _targets(draw, 3, 2)
+    case = _running(draw, f"model.step({source})[0]", src, tgt_in, sizes)
+    case = _with_states(case, state="model.step(tgt_in[:, 0], model.encode(src))[1]", **rows)
     if not draw.number:
         case = observing(case, {OTHER_ROUTE: f"{_STEPS}[rows]"})
     return replace(case, method="the state's select")
 
 
-@family(3)
+@family(2)
 def reused_states(draw: Draw) -> Case:
-    """After a step from it, a step from its parent, or a select and the encoding of other rows."""
+    """After steps from it and from its parent, or after a select and the encoding of other rows."""
     between = draw.in_turn(
-        "model.step(tgt_in[:, 2], state)",
-        "model.step(tgt_in[:, 2], state_before)",
+        "[model.step(tgt_in[:, 2], state), model.step(tgt_in[:, 2], state_before)]",
         "[state.select([1, 0]), model.encode(src.flip(0))]",
     )
     source = "model.step(tgt_in[:, 1], state)[0]"
-    case = _running(draw, source, _sources(draw, [3, 3]), _targets(draw, 2, 3), _SMALL)
+    case = _running(draw, source, _sources(draw, [3, 3]), _targets(draw, 2, 3))
     states = {
         "state_before": "model.encode(src)",
         "state": "model.step(tgt_in[:, 0], state_before)[1]",
         "state_unused": between,
     }
     fresh = "last_logits(model, model.encode(src), tgt_in[:, :2])"
-    return observing(_with_states(case, **states), {OTHER_ROUTE: fresh})
+    case = replace(_with_states(case, **states), method="Transformer.step and the state's select")
+    return observing(case, {OTHER_ROUTE: fresh})
 
 
 @family(1)
 def counted_steps(draw: Draw) -> Case:
     source = "work_of_steps(model, src, tgt_in)"
-    return _running(draw, source, _sources(draw, [9]), _targets(draw, 1, 5), _SMALL)
+    return _running(draw, source, _sources(draw, [9]), _targets(draw, 1, 4), _TWO_SMALL_BLOCKS)
 
 
 @family(2)
 def models_of_other_sizes(draw: Draw) -> Case:
-    """One block and a long source; then three blocks."""
-    sizes, length = draw.in_turn(((10, 8, 4, 2, 3, 1), 40), ((9, 4, 1, 1, 1, 3), 1))
-    source = draw.in_turn(_FORWARD, _STEPS)
-    return _running(draw, source, _sources(draw, [length]), _targets(draw, 1, 2), sizes)
+    """A long source; then a single token whose embedding is so small that eps matters."""
+    if not draw.number:
+        return _running(draw, _BOTH, _sources(draw, [40]), [[SOS]], (10, 8, 4, 2, 3, 1))
+    scaled = "{name: w * (200 if name == 'final_scale' else 0.005) for name, w in {}.items()}"
+    return changed(_running(draw, _FORWARD, [[EOS]], [[SOS]]), weights=scaled)
 
 
 @family(1)
 def models_with_a_base(draw: Draw) -> Case:
-    base = f"base={draw.randint(5, 30)}.0"
-    return _running(draw, _FORWARD, _sources(draw, [4]), _targets(draw, 1, 2), base=base)
+    base, sizes = f"base={draw.randint(5, 30)}.0", (9, 4, 1, 1, 1, 3)
+    return _running(draw, _FORWARD, _sources(draw, [4]), _targets(draw, 1, 2), sizes, base)
 
 
 @family(1)
-def small_embeddings(draw: Draw) -> Case:
-    """So small that eps matters in the last norm."""
-    case = _running(draw, _FORWARD, _sources(draw, [2]), _targets(draw, 1, 2), _SMALL)
-    scaled = "{name: w * (200 if name == 'final_scale' else 0.005) for name, w in {}.items()}"
-    return changed(case, weights=scaled)
-
-
-@family(2)
 def targets_with_gradients(draw: Draw) -> Case:
     """With padding, where a NaN can hide in the gradients of right logits."""
-    source = draw.in_turn(_FORWARD, _STEPS)
-    case = _running(draw, source, _sources(draw, [3], 4), _targets(draw, 1, 2), _SMALL)
-    return with_gradients(case, "checked_gradients(model, weights, result)")
+    case = _running(draw, _BOTH, _sources(draw, [3], 4), _targets(draw, 1, 2), _TWO_SMALL_BLOCKS)
+    return with_gradients(case, "checked_gradients(model, weights, *result)")
 
 
 @family(2)
 def models_on_a_device(draw: Draw) -> Case:
-    """`forward` on the GPU, and all the calls on the CPU of a machine that has a GPU."""
-    source = draw.in_turn(_FORWARD, f"[{_FORWARD}, {_STEPS}]")
-    case = _running(draw, source, _sources(draw, [2, 2]), _targets(draw, 2, 1), (*_SMALL[:-1], 1))
-    return beside_a_gpu(case, *draw.in_turn(("model", "src", "tgt_in"), ()))
-
-
-@family(1)
-def rows_selected_on_a_device(draw: Draw) -> Case:
-    """The rows come as a list, and then as a tensor on the CPU and as one on the GPU."""
-    rows = ["[1, 0, 1]", "torch.tensor([1, 2])", "torch.tensor([1, 0], device=gpu)"]
+    """On the GPU, where rows come from both devices, and on the CPU of a machine with a GPU."""
+    rows = ["[1, 0]", "torch.tensor([1, 0])", "torch.tensor([1, 0], device=src.device)"]
     state = ".".join(["model.encode(src)", *(f"select({each})" for each in rows)])
-    source = f"model.step(tgt_in[:, 0], {state})[0]"
-    case = _running(draw, source, _sources(draw, [2, 2]), _targets(draw, 2, 1), (*_SMALL[:-1], 1))
-    return beside_a_gpu(case, "model", "src", "tgt_in")
+    source = f"[{_FORWARD}, model.step(tgt_in[:, 0], {state})[0]]"
+    case = _running(draw, source, _sources(draw, [2, 2]), _targets(draw, 2, 1))
+    return beside_a_gpu(case, *draw.in_turn(("model", "src", "tgt_in"), ()))

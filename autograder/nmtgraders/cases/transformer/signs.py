@@ -30,7 +30,7 @@ def is_right_by_the_other_route(run: Run) -> bool:
 
 
 def computes_one_position(run: Run) -> bool:
-    """A right step gives exactly 1. The smallest waste, the target alone, gives 5."""
+    """A right step gives exactly 1. The smallest waste, the target alone, gives 4."""
     return all(0 < positions < 2 for positions in run.result)
 
 
