@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from nmtcourse import EOS, PAD, SOS
-from nmtcourse.transformer_probe import TinyTransformer
+from nmtcourse.tiny_transformer import TinyTransformer
 from nmtgraders.cases import beam_search, experiments, greedy
 from nmtgraders.cases.transformer_script import TransformerScript
 from nmtsolutions.beam_search import beam_search as right_beam_search

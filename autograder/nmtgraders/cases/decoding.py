@@ -51,7 +51,7 @@ def decoder_case(
     moved = ".to(gpu)" if device == "gpu" else ""
     model = script if isinstance(script, str) else f"ScriptedModel({script.arguments()})"
     kind = model.partition("(")[0]
-    module = "transformer_probe" if kind == "TinyTransformer" else "probes"
+    module = "tiny_transformer" if kind == "TinyTransformer" else "probes"
     variables = {
         "toy": f"{model}{moved}",
         "src": f"torch.tensor({rows}{f' * {copies}' * (copies > 1)}){moved}",

@@ -11,8 +11,8 @@ from nmtcourse.checking.values import Snapshot, to_plain
 from nmtcourse.devices import second_device
 from nmtcourse.probes import ScriptedModel, TinyModel
 from nmtcourse.ties import tie_order
+from nmtcourse.tiny_transformer import TinyTransformer
 from nmtcourse.tokens import EOS, SOS
-from nmtcourse.transformer_probe import TinyTransformer
 from nmtkit.sandbox.worker.wire import Calls, Load
 
 _ROUNDS = 3  # Python, too, speeds code up after it has run a few times.
