@@ -32,6 +32,7 @@ CLASS = {
     "mistake": 3,
     "unfinished": 1,
     "blank": 1,
+    "doubled_word": 1,
     "syntax_error": 1,
     "cut_off": 1,
     "pdf": 1,

@@ -13,6 +13,7 @@ from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.course import Course
 from nmtkit.grading.pool import grade_all
 from nmtkit.intake import single_submission
+from nmtkit.ledger.prices import code_fingerprints
 from nmtkit.results.result import Fix, Place, Verdict
 
 RANK = """\
@@ -101,6 +102,10 @@ SLIPS = {
     "indent": (("    return", "   return"), 6),
     "equals sign": (("score < x", "score =< x - 1"), 4),
     "keyword": (("return", "retrun"), 6),
+    "doubled word": (("return position", "return return position"), 6),
+    "stray word": (("score < x:", "score < x then:"), 4),
+    "type before a name": (("position = 0", "int position = 0"), 2),
+    "stray sign": (("score < x:", "score < $x:"), 4),
     "curly quotes": (("position = 0", "position = len(\u201c\u201d)"), 2),
     "variable": (("return position", "return postion"), 6),
     "assignment": (("position = 0", "positon = 0"), 2),
@@ -120,6 +125,7 @@ GENERAL = {
 }
 ENDLESS = "def rank(x, scores):\n    i = n = 0\n    while i < len(scores):\n"
 ENDLESS += "        n += scores[i] < x\n    return n\n"
+UNREADABLE = changed(RANK, ("return position", "give back the position"))
 RANKS = {
     **{f"slip: {name}": changed(RANK, edit) for name, (edit, _) in SLIPS.items()},
     **{f"general: {name}": changed(RANK, edit) for name, (edit, _) in GENERAL.items()},
@@ -133,6 +139,12 @@ RANKS = {
     "constant": "def rank(x, scores):\n    return 0\n",
     "size": "def rank(x, scores):\n    return len(scores)\n",
     "broken stub": "def rank(x, scores)\n    raise NotImplementedError\n",
+    "broken stub, two errors": 'def rank(x, scores) ??\n    """Its rank."""\n    pass\n',
+    "unreadable": UNREADABLE,
+    "unreadable too": changed(UNREADABLE, ("= 0", "= 1")),
+    "unreadable header": changed(RANK, ("def rank(x, scores):", "def rank(x ?? scores {")),
+    "unreadable, on one line": "def rank(x, scores): return count of scores below x\n",
+    "unreadable, then a slip": changed(UNREADABLE, ("in scores:", "in scores")),
     "by heart": "def rank(x, scores):\n    return {8: 2, 30: 3, 2: 0, 4: 1, 3: 1}[x]\n",
     "guard": changed(RANK, ("    return", "    open('/etc/made-up', 'w')\n    return")),
     "package": changed(RANK, ("    return", "    import made_up_package\n    return")),
@@ -222,9 +234,27 @@ def test_a_loop_that_never_ends_is_mended_or_has_a_final_score(ranks):
     assert (final.basis, final.verdict, final.group) == ("absent", Verdict.TIMED_OUT, "")
 
 
-@pytest.mark.parametrize("name", ["constant", "size", "broken stub"])
+@pytest.mark.parametrize("name", ["constant", "size", "broken stub", "broken stub, two errors"])
 def test_a_placeholder_is_not_mended_into_points(ranks, name):
     assert [(line.basis, line.cost) for line in ranks[name].rubric] == [("absent", 100)]
+
+
+@pytest.mark.parametrize("name", [name for name in RANKS if name.startswith("unreadable")])
+def test_a_syntax_error_that_no_mend_removes_is_an_estimate(ranks, name):
+    [line] = ranks[name].rubric
+    assert (line.cost, line.basis, line.verdict) == (100, "estimate", Verdict.SYNTAX_ERROR)
+    assert line.title == "rank cannot run, because of a syntax error."
+    assert line.message.startswith("Python says: ")
+    assert line.group and line.places
+
+
+def test_the_price_of_a_syntax_error_does_not_pass_to_other_work_with_the_same_error(course):
+    helper = "def other():\n    return 1\n\n\n"
+    both = [helper + RANKS[name] for name in ("unreadable", "unreadable too")]
+    one, other = (replace(r, code=helper) for r in grade_sources(course.assignment("rank"), both))
+    assert one.rubric[0].places == other.rubric[0].places == (Place(None, 10),)
+    assert one.rubric[0].group != other.rubric[0].group
+    assert set(code_fingerprints(one)).isdisjoint(code_fingerprints(other))
 
 
 def test_code_that_crashes_on_every_input_gets_nothing_and_is_shown_the_line(ranks):

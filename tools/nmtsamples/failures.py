@@ -5,7 +5,7 @@ import textwrap
 from functools import partial
 
 from nmtsamples.expected import Expected
-from nmtsamples.workshop import Kind, Sample, Workshop, code
+from nmtsamples.workshop import Files, Kind, Sample, Workshop, code
 
 # For each kind: the body that replaces the last function's, and words that the feedback has.
 _BAD_BODIES = {
@@ -56,12 +56,22 @@ def unfinished(shop: Workshop) -> Sample:
     return draft.file(), shop.only_the_last_fails(says="not started")
 
 
+def doubled_word(shop: Workshop) -> Sample:
+    expected = Expected(full=shop.functions[:-1], short=[shop.last], says="has `return` twice")
+    return _with_return("return return", shop), expected
+
+
 def syntax_error(shop: Workshop) -> Sample:
+    """One that no small change corrects."""
+    return _with_return("return ?? ?? ??", shop), shop.only_the_last_fails(says="an estimate")
+
+
+def _with_return(words: str, shop: Workshop) -> Files:
     draft = shop.plain()
     cell = draft.answers[shop.last]
     helpers, definition = _split_at(shop.last, cell["source"])
-    cell["source"] = helpers + definition.replace("    return ", "    return return ", 1)
-    return draft.file(), shop.only_the_last_fails(says="line")
+    cell["source"] = helpers + definition.replace("    return ", f"    {words} ", 1)
+    return draft.file()
 
 
 def _split_at(name: str, cell: str) -> tuple[str, str]:
@@ -108,7 +118,7 @@ def empty_folder(shop: Workshop) -> Sample:
 KINDS: dict[str, Kind] = {
     kind.__name__: kind
     for kind in (
-        *(mistake, common_mistake, blank, unfinished, syntax_error),
+        *(mistake, common_mistake, blank, unfinished, doubled_word, syntax_error),
         *(wrong_assignment, pdf, web_page, cut_off, empty_file, empty_folder),
     )
 }

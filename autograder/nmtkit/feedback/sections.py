@@ -14,6 +14,7 @@ LONGEST_CALL = 8_000  # A call that is cut cannot be pasted, so it gets more roo
 EVERYTHING: tuple[Visibility, ...] = get_args(Visibility)  # The soonest first.
 
 _MARGIN = 10
+_NEVER_RAN = (Verdict.MISSING, Verdict.SYNTAX_ERROR, Verdict.NOT_STARTED)
 _ESTIMATE = "This cost is an estimate. The staff can change it."
 _STATUS_LINES = {
     Status.GRADER_FAULT: (
@@ -99,7 +100,8 @@ def cost(deduction: Deduction) -> str:
 def titled(function: str, sentence: str) -> str:
     """The sentence on one line, starting with the function that it is about."""
     sentence = one_line(sentence)
-    return sentence if sentence.startswith(f"{function} ") else f"{function}: {sentence}"
+    has_name = sentence.startswith((f"{function} ", f"`{function}` "))
+    return sentence if has_name else f"{function}: {sentence}"
 
 
 def explain(deduction: Deduction, cells: Sequence[CodeCell] | None = None) -> list[Line]:
@@ -149,8 +151,8 @@ def opening(
 
 
 def _absent(result: Result, shown: Collection[Visibility]) -> list[str]:
-    """A function that was not found or not started is no secret, and must be told in time."""
-    lines = [one for one in result.rubric if one.verdict in (Verdict.MISSING, Verdict.NOT_STARTED)]
+    """That a function is not found, not readable or not started must be told in time."""
+    lines = [one for one in result.rubric if one.verdict in _NEVER_RAN]
     told = {line.function for line in lines if line.visibility in shown}
     titles = (titled(line.function, line.title) for line in lines if line.function not in told)
     return [f"{title} It earns no points as it is." for title in dict.fromkeys(titles)]

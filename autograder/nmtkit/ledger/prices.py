@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nmtkit.ledger.agreement import Agreement, agreement
 from nmtkit.ledger.memory import fingerprint
-from nmtkit.results.result import Deduction, Result
+from nmtkit.results.result import Deduction, Result, Verdict
 
 
 class Decision(Struct, frozen=True):
@@ -31,7 +31,10 @@ class Decision(Struct, frozen=True):
 
 def code_fingerprints(result: Result) -> tuple[str, ...]:
     """Of its code, and of its files: another release may read other code from the same files."""
-    return tuple(map(fingerprint, filter(None, (result.code, result.provenance.submission_hash))))
+    # `code` leaves out what Python cannot read, so it can be equal for different work.
+    is_whole = all(line.verdict is not Verdict.SYNTAX_ERROR for line in result.deductions)
+    code = result.code if is_whole else "\n".join(cell.text for cell in result.cells)
+    return tuple(map(fingerprint, filter(None, (code, result.provenance.submission_hash))))
 
 
 def keys_of_fault(line: Deduction, result: Result, code: Sequence[str]) -> list[str]:

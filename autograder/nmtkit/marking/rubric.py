@@ -23,6 +23,7 @@ from nmtkit.marking.placeholders import is_placeholder
 from nmtkit.marking.places import PlaceFinder
 from nmtkit.marking.symptoms import SHORTCUT
 from nmtkit.marking.trials import Trial, Trials
+from nmtkit.marking.unreadable import Unreadable, unreadable_work
 from nmtkit.results.result import Basis, Deduction, Place, Verdict
 from nmtkit.sandbox.obstacles import obstacle
 from nmtkit.sandbox.runner import UNDEFINED
@@ -39,11 +40,13 @@ class RubricWriter:
     trials: Trials
 
     def whole_function(self, trial: Trial) -> list[Deduction]:
-        """If the function is absent, not started or a shortcut, the lines that say so."""
+        """The lines for a function that is absent, unreadable, not started or a shortcut."""
         function, program, runner = trial.function, trial.program, trial.attempt.runner
         every, not_started = trial.outcomes, f"{function} is not started."
         if function in program.stubs:
             return self.plain(every, Verdict.NOT_STARTED, not_started, wording.SAVE_FIRST)
+        if work := unreadable_work(trial.handin, function):
+            return self._unreadable(trial, work)
         if function in program.missing:
             why = program.missing[function]
             group = group_id(function, why, program.code())
@@ -229,6 +232,18 @@ class RubricWriter:
             example=shown.example if shown else None,
             basis="absent",
             places=_crash_lines(trial, [_error(trial, fault, shown)]),
+        )
+        return [line]
+
+    def _unreadable(self, trial: Trial, work: Unreadable) -> list[Deduction]:
+        function, points = trial.function, self.trials.points_of(trial.outcomes)
+        title = f"{function} cannot run, because of a syntax error."
+        line = replace(
+            self._line(trial.outcomes, points, Verdict.SYNTAX_ERROR, title),
+            message=_joined([work.explanation, wording.NOT_MENDED]),
+            group=group_id(function, work.explanation, work.code or trial.handin.document.code),
+            basis="estimate",
+            places=work.places,
         )
         return [line]
 

@@ -25,7 +25,8 @@ def as_sum_of_checks(trials: Trials, last: Trial, usual: Mark) -> Mark:
     lines: list[Deduction] = []
     for line in usual.deductions:
         counted = [unpaid[id] for id in line.checks if id in unpaid]
-        counted = [one for one in counted if line.basis == "absent" or one not in waiting]
+        never_ran = line.basis == "absent" or line.verdict is Verdict.SYNTAX_ERROR
+        counted = [one for one in counted if never_ran or one not in waiting]
         for outcome in counted:
             del unpaid[outcome.check.id]
         if counted:

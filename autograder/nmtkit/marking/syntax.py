@@ -6,8 +6,9 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, pairwise
 
 from nmtcourse.checking.extraction.parsing import FLAGS, Broken
 from nmtcourse.checking.extraction.statements import read_cell
@@ -15,6 +16,7 @@ from nmtkit.marking.handin import Code, Mend, indent_of
 
 _LINES_LOOKED_BACK = 6  # Python may notice an open bracket only some lines later.
 _MOST_TRIED = 1_500
+_MOST_DELETED = 100
 _LONGEST_STATEMENT = 20_000  # Characters.
 _TOKEN = re.compile(r"""#.*|"[^"]*"|'[^']*'|[\w.]+|[=!<>]=|=[<>]|&&|\|\||\+\+|--|\S""")
 _MEANT = {
@@ -44,7 +46,10 @@ def _first_line(code: Code, broken: Broken) -> int:
 
 
 def _mends(code: Code, python: list[str], broken: Broken, first: int) -> Iterator[Mend]:
-    """Those after which it compiles; if there are none, one that leaves only a later error."""
+    """Those after which it compiles; if there are none, one that leaves only a later error.
+
+    To delete a token comes last, and is a guess: something may be missing beside it instead.
+    """
     if len(broken.text) > _LONGEST_STATEMENT:
         return
     above = [node.lineno for node in code.tree.body if node.lineno < first][-1:] or [first]
@@ -52,18 +57,23 @@ def _mends(code: Code, python: list[str], broken: Broken, first: int) -> Iterato
     lines = dict(enumerate([*python[: first - 1], *broken.text.split("\n")], start=1))
     # A line that has lost its indent looks like a new statement, so the one above is read too.
     lines = {number: lines[number] for number in range(above[0], last + 1)}
-    partial, furthest, complete = None, broken.line, False
+    partial, furthest, made = None, broken.line, []
     for line, words, texts in islice(_changes(lines, broken), _MOST_TRIED):
         error = _error_line(lines | texts)
         if error is None or error > furthest:
             new = [texts.get(number, old) for number, old in enumerate(code.lines, start=1)]
             if error is None:
-                complete = True
+                made.append({code.cell: new})
                 yield code.mend(line, words, new)
             elif partial is None and max(texts) < error:
                 partial = code.mend(line, words, new)
-    if partial and not complete:
+    if partial and not made:
         yield partial
+    for words, text in islice(_without_a_token(lines[broken.line]), _MOST_DELETED):
+        if _error_line(lines | {broken.line: text}) is None:
+            mend = code.mend(broken.line, words, code.splicing(broken.line, broken.line, [text]))
+            if mend.cells not in made:
+                yield replace(mend, is_a_guess=True)
 
 
 def _error_line(lines: dict[int, str]) -> int | None:
@@ -90,10 +100,9 @@ def _changes(lines: dict[int, str], broken: Broken) -> Iterator[Change]:
     if re.search("indent|outside", broken.message):
         yield from _indents(lines, written, suspects[:2])
     below = [n for n in written if n > broken.line and "never closed" in broken.message]
-    for kind in (_at_the_end, _other_words, _inside):
+    for kind in (_doubled, _at_the_end, _other_words, _inside):
         for number in suspects + below * (kind is _at_the_end):
-            tokens = [one for one in _TOKEN.finditer(lines[number]) if one[0][0] != "#"]
-            for words, start, end, text in kind(tokens):
+            for words, start, end, text in kind(_tokens(lines[number])):
                 yield number, words, {number: lines[number][:start] + text + lines[number][end:]}
     yield from _indents(lines, written, suspects)
 
@@ -113,6 +122,23 @@ def _indents(lines: dict[int, str], written: list[int], suspects: list[int]) -> 
 
 
 Splice = tuple[str, int, int, str]  # What is wrong, and what replaces these columns.
+
+
+def _tokens(line: str) -> list[re.Match[str]]:
+    return [one for one in _TOKEN.finditer(line) if one[0][0] != "#"]
+
+
+def _doubled(tokens: list[re.Match[str]]) -> Iterator[Splice]:
+    for token, following in pairwise(tokens):
+        if token[0] == following[0] and token[0].isidentifier():
+            yield f"This line has `{token[0]}` twice.", token.start(), following.start(), ""
+
+
+def _without_a_token(line: str) -> Iterator[tuple[str, str]]:
+    for token in _tokens(line):
+        before, after = line[: token.start()], line[token.end() :]
+        rest = before + (after.lstrip() if before[-1:] in ("", " ") else after)
+        yield f"`{token[0]}` does not belong in this line.", rest.rstrip()
 
 
 def _at_the_end(tokens: list[re.Match[str]]) -> Iterator[Splice]:

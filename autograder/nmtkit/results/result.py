@@ -25,6 +25,7 @@ class Verdict(str, Enum):
     WRONG = "wrong"
     NOT_STARTED = "not started"
     MISSING = "missing"
+    SYNTAX_ERROR = "syntax error"
     CRASHED = "crashed"
     TIMED_OUT = "timed out"
     RULED_OUT = "ruled out"
