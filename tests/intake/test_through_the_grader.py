@@ -48,7 +48,7 @@ def results(tmp_path_factory):
                 "work/evaluate.py": f"{SOLUTION}\ninput()",
             }
         ),
-        "syntax_error.ipynb": handout_with(IMPORTS, f"{TRIM}{DECODE}    return (\n"),
+        "syntax_error.ipynb": handout_with(IMPORTS, f"{TRIM}{DECODE}    give it all back\n"),
         "printed.pdf": PDF,
     }
     graded = []
@@ -65,7 +65,9 @@ def test_a_syntax_error_costs_its_own_function_and_is_placed(results):
     result = results["syntax_error"]
 
     assert result.score == GREEDY.settings.points["trim_at_eos"]
-    assert any("syntax error in cell" in check.message for check in result.checks)
+    [line] = result.rubric
+    assert (line.verdict, line.basis) == ("syntax error", "estimate")
+    assert line.places[0].cell
 
 
 def test_a_pdf_gets_a_row_and_a_reason(results):

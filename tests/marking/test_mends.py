@@ -243,7 +243,7 @@ def test_a_placeholder_is_not_mended_into_points(ranks, name):
 def test_a_syntax_error_that_no_mend_removes_is_an_estimate(ranks, name):
     [line] = ranks[name].rubric
     assert (line.cost, line.basis, line.verdict) == (100, "estimate", Verdict.SYNTAX_ERROR)
-    assert line.title == "rank cannot run, because of a syntax error."
+    assert line.title == "It cannot run, because of a syntax error."
     assert line.message.startswith("Python says: ")
     assert line.group and line.places
 

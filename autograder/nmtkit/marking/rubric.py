@@ -237,9 +237,8 @@ class RubricWriter:
 
     def _unreadable(self, trial: Trial, work: Unreadable) -> list[Deduction]:
         function, points = trial.function, self.trials.points_of(trial.outcomes)
-        title = f"{function} cannot run, because of a syntax error."
         line = replace(
-            self._line(trial.outcomes, points, Verdict.SYNTAX_ERROR, title),
+            self._line(trial.outcomes, points, Verdict.SYNTAX_ERROR, wording.UNREADABLE),
             message=_joined([work.explanation, wording.NOT_MENDED]),
             group=group_id(function, work.explanation, work.code or trial.handin.document.code),
             basis="estimate",

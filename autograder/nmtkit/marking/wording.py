@@ -18,6 +18,7 @@ SHOWS_OTHER_MISTAKES = "Another mistake in this list also changes the result of 
 PLACEHOLDER = "It computes nothing from its arguments."
 SLIP_MENDED = "This is a small slip. The grader corrected it, and marked the corrected code."
 MENDED = "The grader made one small change to this line, and went on with the changed code."
+UNREADABLE = "It cannot run, because of a syntax error."
 NOT_MENDED = "The grader found no small change that corrects it."
 SHOWS_MENDED_CODE = "The call below ran with the grader's changes to your code."
 
