@@ -9,7 +9,7 @@ from nmtkit.authoring.audit.report import Audit, mutant_lines, table
 from nmtkit.authoring.rules.changes import rule_change
 from nmtkit.authoring.rules.freezing import recover
 from nmtkit.authoring.rules.report import notice
-from nmtkit.commands.options import add_grading, positive_int
+from nmtkit.commands.options import NEAREST_COURSE, add_grading, positive_int
 from nmtkit.course import Course
 from nmtkit.results.text import counted
 
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--regrade", action="store_true", help="do not go on from an earlier audit; start again"
     )
-    add_grading(parser)
+    add_grading(parser, NEAREST_COURSE)
 
 
 def run(args: argparse.Namespace) -> int:

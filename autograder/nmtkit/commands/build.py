@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from nmtcourse.errors import InputError
-from nmtkit.commands.options import add_course, available_cores
+from nmtkit.commands.options import NEAREST_COURSE, add_course, available_cores
 from nmtkit.course import Assignment, Course
 
 _MOST_JOBS = 4  # Each holds a copy of torch in memory.
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only run this lesson with the reference solutions, into preview/ under --out",
     )
     parser.add_argument("--quick", action="store_true", help="preview with the long cells small")
-    add_course(parser)
+    add_course(parser, NEAREST_COURSE)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,6 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
+NEAREST_COURSE = "the one you are in, else the built-in course"
+_OF_RESULTS = f"the results folder's own, else {NEAREST_COURSE}"
+
 
 def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -18,14 +21,10 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def add_course(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--course",
-        type=Path,
-        metavar="DIR",
-        help="the course folder (default: the results folder's own, else the one you are in, "
-        "else the built-in course)",
-    )
+def add_course(parser: argparse.ArgumentParser, default: str = _OF_RESULTS) -> None:
+    """`default` says, for the help text, where this command looks without the option."""
+    words = f"the course folder (default: {default})"
+    parser.add_argument("--course", type=Path, metavar="DIR", help=words)
 
 
 def add_roster(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +37,8 @@ def add_roster(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_grading(parser: argparse.ArgumentParser) -> None:
-    add_course(parser)
+def add_grading(parser: argparse.ArgumentParser, default_course: str = _OF_RESULTS) -> None:
+    add_course(parser, default_course)
     parser.add_argument(
         "--jobs",
         type=positive_int,

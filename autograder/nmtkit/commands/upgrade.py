@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="say what would change, and change nothing"
     )
-    add_course(parser)
+    add_course(parser, "the one you are in")
 
 
 def run(args: argparse.Namespace) -> int:

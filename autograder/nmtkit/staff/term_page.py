@@ -67,9 +67,9 @@ def term_page(book: Gradebook, path: Path) -> Iterator[str]:
 
 def _column(book: Gradebook, assignment: Assignment) -> Column:
     rows = (book.row(student, assignment) for student in book.students)
-    totals = [
-        r.total for r in rows if r and r.hand_in and r.counts == "yes" and r.total is not None
-    ]
+    counting = [row for row in rows if row and row.counts == "yes"]
+    totals = [row.total for row in counting if row.hand_in and row.total is not None]
+    missing = [row.total or 0 for row in counting if row.is_final and not row.hand_in]
     folders, most, due = (
         book.ledger.term.folders_of(assignment),
         book.most(assignment),
@@ -77,7 +77,7 @@ def _column(book: Gradebook, assignment: Assignment) -> Column:
     )
     when = folders[0].rules.spoken(due) if due else ""
     median = statistics.median(totals) if totals else None
-    return Column(assignment, folders, most, when, distribution(totals, most), median)
+    return Column(assignment, folders, most, when, distribution(totals + missing, most), median)
 
 
 def _line(book: Gradebook, student: TermStudent) -> StudentLine:
