@@ -12,6 +12,7 @@ from nmtkit.sandbox.worker.wire import Probe, Trace
 
 MOST_FOR_METHOD = 0.8  # Of a function's points, for all of a right solution's steps.
 _CASES_TRACED = 6
+_TELLING = ("part", "call")
 _MOST_GUESSES = 20  # Values that count for each of the solution's, so that a flood earns nothing.
 
 
@@ -30,7 +31,10 @@ def share_for_method(trials: Trials, findings: Findings) -> float:
     cases = [run.case for run in ordinary[:: len(ordinary) // _CASES_TRACED + 1]]
     made = tuple(variant for variant in findings.named if variant.edits)
     solution = (made and known.source(made)) or known.solution(trial.function)
-    pairs = zip(known.traces(trial.function, solution, cases), bench.traces(cases), strict=True)
+    traces = known.traces(trial.function, solution, cases), bench.traces(cases)
+    pairs = list(zip(*traces, strict=True))
+    # On a case that the solution answers at once, merely taking a length would count as a step.
+    pairs = [pair for pair in pairs if any(one.kind in _TELLING for one in pair[0].values)] or pairs
     steps = mean(_share_of_steps(*pair) for pair in pairs)
     return min(right + (1 - right) * MOST_FOR_METHOD * steps, MOST_FOR_METHOD)
 
@@ -64,7 +68,7 @@ def _share_of_steps(right: Trace, own: Trace) -> float:
     A solution that only counts and compares has no parts. Its numbers then count for half.
     """
     computed = {value.hash for value in own.values[: _MOST_GUESSES * (len(right.values) + 1)]}
-    telling = [value for value in right.values if value.kind in ("part", "call")]
+    telling = [value for value in right.values if value.kind in _TELLING]
     steps = defaultdict(list)
     for value in telling or right.values:
         steps[value.site, value.kind].append(value.hash in computed)
