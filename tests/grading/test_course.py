@@ -162,7 +162,7 @@ def test_the_hidden_tests_run_by_hand_under_pytest(tmp_path):
     output = subprocess.run(
         [*command, f"--submission={submission}"], capture_output=True, text=True
     )
-    assert "1 failed, 18 passed" in output.stdout
+    assert "2 failed, 18 passed" in output.stdout  # The scripted model and the real one notice.
     assert "expected evaluation mode, got training mode" in output.stdout
 
 
