@@ -12,6 +12,7 @@ from grading_support import COURSE, copy_course, edited, failures, rewrite
 from nmtcourse.errors import InputError
 from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.course import Course
+from nmtkit.grading import pool
 from nmtkit.grading.fingerprints import provenance
 from nmtkit.grading.pool import _dispatch, grade_all
 from nmtkit.grading.tasks import JudgeSettings
@@ -153,6 +154,16 @@ def test_real_cuda_gives_the_simulations_scores():
     assert [r.score for r in real] == [r.score for r in simulated] == [100, 94]
     assert [r.flags for r in real] == [(), ()]  # The real GPU agreed about every check.
     assert failures(real[1])[0].id == "test_decodes_on_the_models_device"
+
+
+def test_the_real_devices_verdicts_count_where_they_differ(monkeypatch):
+    # The CPU stands in for the hardware. It accepts a tensor that is made without a device.
+    monkeypatch.setattr(pool, "require_device", lambda device: None)
+    sources = [edited("greedy", ("    model.eval()\n", ""))]
+    sources += [edited("greedy", ("SOS, device=src.device)", "SOS)"))]
+    agreed, differing = grade_sources(GREEDY, sources, device="cpu:0")
+    assert (agreed.score, agreed.flags) == (grade_sources(GREEDY, sources[:1])[0].score, ())
+    assert (differing.score, "Its verdicts count" in differing.flags[0]) == (100, True)
 
 
 def test_the_hidden_tests_run_by_hand_under_pytest(tmp_path):
