@@ -17,7 +17,7 @@ class Remark(NamedTuple):
     is_repeat: bool = False  # At a deduction's second or third place.
 
 
-class Passage(NamedTuple):
+class CodeExcerpt(NamedTuple):
     """Some lines of a cell, and the remarks on the last of them."""
 
     first: int
@@ -28,7 +28,7 @@ class Passage(NamedTuple):
 class Listing(NamedTuple):
     label: str
     functions: list[str]  # The graded ones that it defines.
-    passages: list[Passage]
+    passages: list[CodeExcerpt]
     is_numbered: bool
 
     @property
@@ -79,14 +79,14 @@ def code_lines(lines: Sequence[str], marked: Sequence[int] = ()) -> Markup:
     )
 
 
-def _passages(cell: CodeCell, remarks: dict[Place | None, list[Remark]]) -> Iterator[Passage]:
+def _passages(cell: CodeCell, remarks: dict[Place | None, list[Remark]]) -> Iterator[CodeExcerpt]:
     lines, first = cell.text.split("\n"), 1
     for place in sorted(filter(None, remarks), key=lambda place: place.line):
         if _is_in(place, cell):
-            yield Passage(first, lines[first - 1 : place.line], remarks[place])
+            yield CodeExcerpt(first, lines[first - 1 : place.line], remarks[place])
             first = place.line + 1
     if rest := "\n".join(lines[first - 1 :]).rstrip():
-        yield Passage(first, rest.split("\n"), [])
+        yield CodeExcerpt(first, rest.split("\n"), [])
 
 
 def _above_definition(name: str, cells: Sequence[CodeCell]) -> Place | None:

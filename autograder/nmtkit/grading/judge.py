@@ -17,7 +17,7 @@ from nmtkit.checks.key import BrokenCourseError
 from nmtkit.checks.plugin import ruled_out
 from nmtkit.checks.suite import Suite, with_suite
 from nmtkit.files import cache_dir
-from nmtkit.grading.tasks import LEARN_MISTAKES, READY, Fault, JudgeSettings, blank_result
+from nmtkit.grading.tasks import LEARN_MISTAKES, READY, GraderFault, JudgeSettings, blank_result
 from nmtkit.intake import NotReadableHere, Submission, passed_over_in, read_work
 from nmtkit.marking.examiner import Examiner, HardwareExaminer
 from nmtkit.marking.handin import Handin
@@ -56,7 +56,7 @@ def _serve(pool: Connection, server: Server, settings: JudgeSettings, suite: Sui
     pool.send(READY)
     while True:
         task = pool.recv()
-        reply: Result | Fault | None = None
+        reply: Result | GraderFault | None = None
         try:
             if task == LEARN_MISTAKES:
                 examiner.learn_mistakes()
@@ -103,13 +103,13 @@ def _require_writable_cache() -> None:
         ) from error
 
 
-def _as_fault(error: Exception) -> Fault:
+def _as_fault(error: Exception) -> GraderFault:
     trouble = machine_error_in(error)
     if isinstance(trouble, ServerLostError):
         raise trouble
     if trouble:
-        return Fault(str(trouble), is_machine_trouble=True)
-    return Fault("".join(traceback.format_exception(error, limit=-_FRAMES_SHOWN)))
+        return GraderFault(str(trouble), is_machine_trouble=True)
+    return GraderFault("".join(traceback.format_exception(error, limit=-_FRAMES_SHOWN)))
 
 
 def _grade(examiner: Examiner, settings: JudgeSettings, submission: Submission) -> Result:

@@ -13,14 +13,14 @@ from typing import Any, Generic, TypeVar
 
 from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
-from nmtkit.grading.tasks import LEARN_MISTAKES, Fault, JudgeSettings, result_without_score
+from nmtkit.grading.tasks import LEARN_MISTAKES, GraderFault, JudgeSettings, result_without_score
 from nmtkit.intake import Submission
 from nmtkit.results.result import Result
 from nmtkit.sandbox.processes import python_command
 from nmtkit.sandbox.server import fork_server, require_device
 
 Task = TypeVar("Task")
-_LOST = Fault(
+_LOST = GraderFault(
     "The grader's own process ended unexpectedly, also on a second try. "
     "Its error, if it had one, is on standard error.",
     is_machine_trouble=True,
@@ -53,7 +53,7 @@ def grade_all(
     require_device(device)
     settings = JudgeSettings(assignment, device, deadline)
     for submission, reply in _dispatch(settings, submissions, jobs, secrets):
-        is_fault = isinstance(reply, Fault)
+        is_fault = isinstance(reply, GraderFault)
         on_result(result_without_score(settings, submission, reply) if is_fault else reply)
 
 

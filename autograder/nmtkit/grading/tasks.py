@@ -15,7 +15,7 @@ READY = "ready"  # A judge's first message, unless it refuses with an InputError
 
 
 @dataclass(frozen=True)
-class Fault:
+class GraderFault:
     """Why a task has no result."""
 
     cause: str
@@ -46,7 +46,9 @@ def blank_result(settings: JudgeSettings, submission: Submission) -> Result:
     )
 
 
-def result_without_score(settings: JudgeSettings, submission: Submission, fault: Fault) -> Result:
+def result_without_score(
+    settings: JudgeSettings, submission: Submission, fault: GraderFault
+) -> Result:
     """The next run grades such a submission again."""
     flag = f"Not graded, because of trouble on the machine. {fault.cause} Grade it again."
     return replace(

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from nmtkit.marking.handin import Code, Located, Mend
+from nmtkit.marking.handin import CellCode, Located, Mend
 from nmtkit.marking.slips import is_inert
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -78,7 +78,7 @@ class Change(NamedTuple):
 class Changes:
     """Those of one function or method."""
 
-    code: Code
+    code: CellCode
     function: ast.FunctionDef
     has_tensors: bool
     crashes_in: Collection[int] = ()  # Lines.

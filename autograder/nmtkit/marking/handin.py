@@ -32,7 +32,7 @@ class Mend:
 
 
 @dataclass(frozen=True)
-class Code:
+class CellCode:
     """One cell as Python, line for line, with the ways to change it. A script is cell 1."""
 
     cell: int
@@ -82,18 +82,18 @@ class Handin:
     numbers: dict[int, list[int]] = field(default_factory=dict)
 
     @cached_property
-    def codes(self) -> dict[int, Code]:
+    def codes(self) -> dict[int, CellCode]:
         cells = enumerate(self.document.cells, start=1)
         return {number: _code(number, cell.text) for number, cell in cells if cell.kind == "code"}
 
-    def parts_of(self, function: str) -> Iterator[tuple[Code, ast.stmt]]:
+    def parts_of(self, function: str) -> Iterator[tuple[CellCode, ast.stmt]]:
         """The top-level statements that it needs, other than through another graded function."""
         for block in (block for blocks in self.program.modules.values() for block in blocks):
             if function in block.part_of and (found := self.locate(block.filename, block.lines[1])):
                 code, last = found
                 yield from ((code, node) for node in code.tree.body if node.end_lineno == last)
 
-    def locate(self, filename: str, line: int) -> tuple[Code, int] | None:
+    def locate(self, filename: str, line: int) -> tuple[CellCode, int] | None:
         """Where a frame's line is in this document. None if it is in another file."""
         source = self.program.sources.get(filename)
         place = source and self._as_numbered(source, line)
@@ -175,11 +175,11 @@ class Handin:
 
 
 @lru_cache(maxsize=256)  # Most cells are the same for a whole class.
-def _code(number: int, text: str) -> Code:
+def _code(number: int, text: str) -> CellCode:
     cell = read_cell(text)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The compiler's, about the student's escapes and so on.
-        return Code(number, cell.text.split("\n"), ast.parse(cell.python))
+        return CellCode(number, cell.text.split("\n"), ast.parse(cell.python))
 
 
 def _changes(old: list[str], new: list[str]) -> Sequence[tuple[str, int, int, int, int]]:

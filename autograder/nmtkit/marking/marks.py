@@ -14,7 +14,7 @@ from nmtkit.course.catalogue import Mistake
 from nmtkit.marking.costs import Costs, costs_of
 from nmtkit.marking.faults import Findings, find_faults
 from nmtkit.marking.handin import Handin, Mend
-from nmtkit.marking.mend_search import Step, find_mends
+from nmtkit.marking.mend_search import MendStep, find_mends
 from nmtkit.marking.prices import severity_price, share_out, slip_price
 from nmtkit.marking.rubric import RubricWriter
 from nmtkit.marking.slip_search import find_slip
@@ -138,7 +138,7 @@ class FunctionMarking:
 
     def _confirmed(
         self,
-        steps: tuple[Step, ...],
+        steps: tuple[MendStep, ...],
         failed: list[CheckOutcome],
         leaving: Costs,
         after: Trial,
@@ -205,7 +205,9 @@ def _breaks_a_case(before: Trial, after: Trial) -> bool:
     return is_newly_wrong or _has_got_worse(before, after)
 
 
-def _share_checks(steps: tuple[Step, ...], fixed: list[CheckOutcome]) -> list[list[CheckOutcome]]:
+def _share_checks(
+    steps: tuple[MendStep, ...], fixed: list[CheckOutcome]
+) -> list[list[CheckOutcome]]:
     """For each mend, the checks whose cases it put right; all of them, if it only paved the way."""
     own = [{one.outcome.check.id for one in step.fixed} for step in steps]
     rest = {outcome.check.id for outcome in fixed}.difference(*own)

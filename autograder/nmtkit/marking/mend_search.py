@@ -39,7 +39,7 @@ _LONGEST_DEFINITION = 10_000  # Characters.
 
 
 @dataclass(frozen=True)
-class Step:
+class MendStep:
     handin: Handin  # Before the mend.
     mend: Mend
     before: dict[Witness, Outcome]  # The cases that were wrong, and what they gave.
@@ -48,14 +48,14 @@ class Step:
 
 @dataclass(frozen=True)
 class _State:
-    steps: tuple[Step, ...]
+    steps: tuple[MendStep, ...]
     wrong: dict[Witness, Outcome]
     loss: float = field(compare=False)
 
 
 def find_mends(
     trials: Trials, trial: Trial, failed: list[CheckOutcome], named: Variants
-) -> Iterator[tuple[Step, ...]]:
+) -> Iterator[tuple[MendStep, ...]]:
     """Those that put all of these checks right, as they are found; then the best that puts one."""
     return _Search(trials, trial, witnesses(trials, trial, failed, named), named).run()
 
@@ -83,7 +83,7 @@ class _Search:
         self._few = [*self._start, *_some(right)]
         self._rest = [one for one in (*failing, *right) if one not in self._few]
 
-    def run(self) -> Iterator[tuple[Step, ...]]:
+    def run(self) -> Iterator[tuple[MendStep, ...]]:
         waiting = [_State((), self._start, _loss(self._start))] if self._start else []
         seen: list[_State] = []
         for _ in range(_MOST_PROGRAMS):
@@ -131,7 +131,9 @@ class _Search:
                 wrong = state.wrong | wrong
             if loss < state.loss and (wrong or self._holds_up(edited)):
                 fixed = [one for one in state.wrong if one not in wrong]
-                yield _State((*state.steps, Step(handin, mend, state.wrong, fixed)), wrong, loss)
+                yield _State(
+                    (*state.steps, MendStep(handin, mend, state.wrong, fixed)), wrong, loss
+                )
 
     def _holds_up(self, edited: Definition) -> bool:
         """On the other showable cases, and on varied ones where the tests only write cases out."""

@@ -18,7 +18,7 @@ from nmtkit.marking.costs import Costs
 from nmtkit.marking.examples import ExampleFinder, Shown, example_of
 from nmtkit.marking.faults import Fault, group_id, group_of
 from nmtkit.marking.handin import Mend
-from nmtkit.marking.mend_search import Step
+from nmtkit.marking.mend_search import MendStep
 from nmtkit.marking.placeholders import is_placeholder
 from nmtkit.marking.places import PlaceFinder
 from nmtkit.marking.symptoms import SHORTCUT
@@ -83,7 +83,7 @@ class RubricWriter:
         )
 
     def of_mend(
-        self, trial: Trial, step: Step, fixed: list[CheckOutcome], cost: float
+        self, trial: Trial, step: MendStep, fixed: list[CheckOutcome], cost: float
     ) -> Deduction:
         soonest = self._soonest(fixed)
         checks = [outcome.check for outcome in soonest]

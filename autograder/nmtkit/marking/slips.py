@@ -14,7 +14,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple, TypeVar
 
 from nmtcourse.checking.extraction.parsing import Broken
-from nmtkit.marking.handin import Code, Handin, Located, Mend
+from nmtkit.marking.handin import CellCode, Handin, Located, Mend
 from nmtkit.marking.syntax import syntax_mends
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -88,7 +88,7 @@ class Slips:
         if "NoneType" in error:
             yield from self._returns()
 
-    def _nodes(self, kind: type[Node]) -> Iterator[tuple[Code, Node]]:
+    def _nodes(self, kind: type[Node]) -> Iterator[tuple[CellCode, Node]]:
         for code, statement in self.handin.parts_of(self.function):
             yield from ((code, node) for node in _within(statement, kind))
 
@@ -97,7 +97,7 @@ class Slips:
         needed = {node.id for _, node in self._nodes(ast.Name)} - {*graded} | {self.function}
         for code in reversed(self.handin.codes.values()):
 
-            def matters(broken: Broken, first: int, code: Code = code) -> bool:
+            def matters(broken: Broken, first: int, code: CellCode = code) -> bool:
                 named = re.search(r"(?m)^(?:from .* import|\w+ )?\s*(\w+)", broken.text)
                 above = [node for node in code.tree.body if node.lineno < first][-1:]
                 is_its_tail = any(node in above for _, node in parts) and "indent" in broken.message
@@ -165,7 +165,12 @@ class Slips:
                     break
 
     def _other_names(
-        self, code: Code, statement: ast.stmt, scope: ast.stmt, uses: list[ast.Name], is_unset: bool
+        self,
+        code: CellCode,
+        statement: ast.stmt,
+        scope: ast.stmt,
+        uses: list[ast.Name],
+        is_unset: bool,
     ) -> Iterator[Slip]:
         """A variable that `is_unset` has no value yet, and may well be spelt rightly."""
         name, line = uses[0].id, min(use.lineno for use in uses)
@@ -244,7 +249,7 @@ class Slips:
 
     def _brackets(self, symptom: Symptom) -> Iterator[Slip]:
         called = {id(node.func) for _, node in self._nodes(ast.Call)}
-        found: list[tuple[Code, Located, str, str]] = []
+        found: list[tuple[CellCode, Located, str, str]] = []
         for code, node in self._nodes(ast.expr):
             is_there = (code.cell, node.lineno) in symptom.lines
             if isinstance(node, ast.Attribute) and id(node) not in called:
@@ -277,7 +282,9 @@ class Slips:
                     yield Slip(replace(code.mend(line, words, lines), is_a_guess=True), is_sure)
 
 
-def _with_imports(code: Code, statement: ast.stmt, name: str, line: int, bound: set[str]) -> Slip:
+def _with_imports(
+    code: CellCode, statement: ast.stmt, name: str, line: int, bound: set[str]
+) -> Slip:
     """All that the statement lacks, since forgetting to import is one slip."""
     lacking = [node.id for node in _within(statement, ast.Name) if node.id not in bound]
     added = [*filter(None, map(_usual_import, dict.fromkeys([name, *lacking])))]
@@ -287,7 +294,7 @@ def _with_imports(code: Code, statement: ast.stmt, name: str, line: int, bound: 
     )
 
 
-def _in_method(code: Code, owner: ast.ClassDef, method: ast.FunctionDef) -> Iterator[Slip]:
+def _in_method(code: CellCode, owner: ast.ClassDef, method: ast.FunctionDef) -> Iterator[Slip]:
     line, names = method.lineno, [one.arg for one in method.args.args]
     if "self" not in names and _names(method, "self"):
         header = code.lines[line - 1].replace("(", "(self, " if names else "(self", 1)
@@ -304,7 +311,7 @@ def _in_method(code: Code, owner: ast.ClassDef, method: ast.FunctionDef) -> Iter
 
 
 def _with_a_return(
-    code: Code, function: ast.FunctionDef, has_none: bool
+    code: CellCode, function: ast.FunctionDef, has_none: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """A value that is dropped or printed is returned; or else, at the end, a variable."""
     for node in sorted(_within(function, ast.Expr), key=lambda node: -node.lineno):

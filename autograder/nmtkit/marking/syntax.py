@@ -12,7 +12,7 @@ from itertools import islice, pairwise
 
 from nmtcourse.checking.extraction.parsing import FLAGS, Broken
 from nmtcourse.checking.extraction.statements import read_cell
-from nmtkit.marking.handin import Code, Mend, indent_of
+from nmtkit.marking.handin import CellCode, Mend, indent_of
 
 _LINES_LOOKED_BACK = 6  # Python may notice an open bracket only some lines later.
 _MOST_TRIED = 1_500
@@ -30,7 +30,7 @@ _MARKS = {":": "A colon", ",": "A comma", '"': "A quotation mark", "'": "A quota
 Change = tuple[int, str, dict[int, str]]  # The line at fault, what is wrong, new texts by line.
 
 
-def syntax_mends(code: Code, matters: Callable[[Broken, int], bool]) -> Iterator[Mend]:
+def syntax_mends(code: CellCode, matters: Callable[[Broken, int], bool]) -> Iterator[Mend]:
     """For the first broken statement that `matters`, given its first line. The likeliest first."""
     cell = read_cell("\n".join(code.lines))
     for broken in (statement.error for statement in cell.statements if statement.error):
@@ -40,12 +40,12 @@ def syntax_mends(code: Code, matters: Callable[[Broken, int], bool]) -> Iterator
             return
 
 
-def _first_line(code: Code, broken: Broken) -> int:
+def _first_line(code: CellCode, broken: Broken) -> int:
     opening = broken.text.partition("\n")[0]
     return next((n for n in range(broken.line, 0, -1) if code.lines[n - 1] == opening), broken.line)
 
 
-def _mends(code: Code, python: list[str], broken: Broken, first: int) -> Iterator[Mend]:
+def _mends(code: CellCode, python: list[str], broken: Broken, first: int) -> Iterator[Mend]:
     """Those after which it compiles; if there are none, one that leaves only a later error.
 
     To delete a token comes last, and is a guess: something may be missing beside it instead.

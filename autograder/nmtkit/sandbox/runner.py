@@ -27,7 +27,7 @@ from nmtkit.sandbox.worker.wire import (
     Failure,
     Helpers,
     Load,
-    Loaded,
+    LoadReport,
     Outcome,
     Probe,
 )
@@ -79,7 +79,7 @@ class Runner:
     ) -> None:
         self.program = program
         self.helpers = helpers or Helpers()
-        self.loaded = Loaded([], {})
+        self.loaded = LoadReport([], {})
         self.confinement: tuple[str, ...] | None = None
         self.given_up: dict[str, Outcome] = {}
         self.obstacles: dict[str, str] = {}  # By function: how the grader itself stopped it.
@@ -197,7 +197,7 @@ class Runner:
         ruled_out = self._context.ruled_out
         self._send(worker, Load(self.program, limits.statement_seconds, ruled_out, self.helpers))
         timer = self._timer(worker, limits.function_seconds)
-        reply = self._receive(worker, Loaded, timer)
+        reply = self._receive(worker, LoadReport, timer)
         if isinstance(reply, Failure):
             self._load_failure = reply
             self._context.server.end_worker()

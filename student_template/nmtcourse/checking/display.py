@@ -4,7 +4,7 @@ import html
 import textwrap
 from dataclasses import dataclass
 
-from nmtcourse.checking.problems import Failure, Kind, most_useful_first
+from nmtcourse.checking.problems import FailedCheck, Kind, most_useful_first
 
 GREEN, AMBER, RED = "#2e8540", "#d98200", "#d32f2f"
 _PRINTED_LINES = 15
@@ -38,7 +38,7 @@ class ExerciseResult:
 
     name: str
     checks: int
-    failures: list[Failure]  # In the order of the checks.
+    failures: list[FailedCheck]  # In the order of the checks.
     is_warmup: bool = False
 
     possible = 1.0
@@ -79,7 +79,7 @@ class ExerciseResult:
         kinds = [f.kind for f in self.failures if f.kind in (Kind.NOT_STARTED, Kind.UNDEFINED)]
         return len(kinds) == self.checks
 
-    def _shown(self) -> list[Failure]:
+    def _shown(self) -> list[FailedCheck]:
         return [] if self._is_waiting() else most_useful_first(self.failures)
 
     def _heading(self) -> str:
@@ -125,7 +125,7 @@ class AllResults:
         return "".join(result._repr_html_() for result in self.results.values())
 
 
-def _in_full(failure: Failure) -> str:
+def _in_full(failure: FailedCheck) -> str:
     lines = failure.printed.strip("\n").splitlines()
     if not lines:
         return str(failure)

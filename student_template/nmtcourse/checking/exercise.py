@@ -15,7 +15,7 @@ from nmtcourse.checking.display import ExerciseResult
 from nmtcourse.checking.extraction import Program
 from nmtcourse.checking.places import CHECKS_MODULE
 from nmtcourse.checking.printout import Printout
-from nmtcourse.checking.problems import Failure, Kind, explain
+from nmtcourse.checking.problems import FailedCheck, Kind, explain
 from nmtcourse.checking.time_limit import SHARE_AFTER_A_STOP, run_for_at_most
 
 CHECK_SECONDS = 2  # Of CPU time. The course's right solutions need less than 0.1.
@@ -25,7 +25,7 @@ Check = Callable[..., object]
 
 def run_public_checks(
     files: Mapping[str, bytes | str], functions: Mapping[str, Any], seconds: float = CHECK_SECONDS
-) -> list[Failure]:
+) -> list[FailedCheck]:
     """The failures of `functions` on the checks in `files`, each named `.../EXERCISE.py`."""
     return [
         failure
@@ -43,7 +43,7 @@ def run_exercise(
 ) -> ExerciseResult:
     """Run each check in the text of one file, with the `functions` that its parameters name."""
     checks = _read_checks(name, source)
-    failures: list[Failure] = []
+    failures: list[FailedCheck] = []
     with _one_torch_thread():
         for check in checks:
             was_stopped = any(failure.kind is Kind.ENDLESS for failure in failures)
@@ -65,7 +65,7 @@ def _read_checks(name: str, source: bytes | str) -> list[Check]:
 
 def _run_check(
     name: str, check: Check, functions: Mapping[str, Any], seconds: float, program: Program | None
-) -> Failure | None:
+) -> FailedCheck | None:
     arguments = [functions.get(parameter) for parameter in inspect.signature(check).parameters]
     printout = Printout()
     with printout.capturing():
@@ -76,7 +76,7 @@ def _run_check(
         except BaseException as error:
             kind, text = explain(error, program)
             rule = vars(error).get("rule", "")
-            return Failure(name, check.__name__, kind, rule, text, printout.text())
+            return FailedCheck(name, check.__name__, kind, rule, text, printout.text())
     return None
 
 

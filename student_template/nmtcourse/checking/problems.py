@@ -27,7 +27,7 @@ class Kind(enum.IntEnum):
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCheck:
     """One failed check. `check` is its function's name, and `text` says what happened."""
 
     exercise: str
@@ -69,9 +69,9 @@ def rule(text: str) -> Iterator[None]:
         raise
 
 
-def most_useful_first(failures: Sequence[Failure]) -> list[Failure]:
+def most_useful_first(failures: Sequence[FailedCheck]) -> list[FailedCheck]:
     """By kind, then in the author's order. The same text is never given twice."""
-    distinct: dict[str, Failure] = {}
+    distinct: dict[str, FailedCheck] = {}
     for failure in sorted(failures, key=lambda failure: failure.kind):
         distinct.setdefault(str(failure), failure)
     return list(distinct.values())

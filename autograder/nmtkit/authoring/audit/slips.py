@@ -8,7 +8,7 @@ from functools import partial
 from nmtkit.authoring.audit.specimens import Specimen, right_solutions
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import Mistake, read_mistakes
-from nmtkit.marking.handin import Code
+from nmtkit.marking.handin import CellCode
 from nmtkit.marking.prices import mistake_price, slip_price
 from nmtkit.results.result import Result
 
@@ -41,7 +41,7 @@ def sampled_slips(
 
 def with_a_slip(source: str, function: str) -> Iterator[tuple[str, str]]:
     """Each kind of slip that fits, and the module with it. Each stops every ordinary call."""
-    code = Code(1, source.split("\n"), ast.parse(source))
+    code = CellCode(1, source.split("\n"), ast.parse(source))
     for owner in [node for node in code.tree.body if getattr(node, "name", "") == function][-1:]:
         last = [node for node in ast.walk(owner) if isinstance(node, ast.FunctionDef)][:1]
         for what, lines in _slips(code, owner, last[0]) if last else ():
@@ -49,7 +49,7 @@ def with_a_slip(source: str, function: str) -> Iterator[tuple[str, str]]:
 
 
 def _slips(
-    code: Code, owner: ast.stmt, function: ast.FunctionDef
+    code: CellCode, owner: ast.stmt, function: ast.FunctionDef
 ) -> Iterator[tuple[str, list[str]]]:
     """`function` is the graded one, or the first method of a graded class."""
 

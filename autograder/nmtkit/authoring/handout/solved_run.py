@@ -8,14 +8,14 @@ from types import ModuleType
 import msgspec
 
 from nmtcourse.errors import InputError
-from nmtkit.authoring.rules.examples import Example, example_fault
+from nmtkit.authoring.rules.examples import WorkedExample, example_fault
 
 
 class SolvedLesson(msgspec.Struct, frozen=True):
     assignment: str
     answer_cells: list[str]
     public_checks: dict[str, bytes]
-    examples: list[Example]
+    examples: list[WorkedExample]
 
 
 class SolvedCourse(msgspec.Struct, frozen=True):

@@ -26,7 +26,7 @@ class HiddenCheck(msgspec.Struct, frozen=True):
     line: int
 
 
-class Change(msgspec.Struct):
+class RuleChange(msgspec.Struct):
     """It is empty while no rule has changed."""
 
     checks: list[HiddenCheck] = []  # Those that tell a frozen solution from the reference.
@@ -44,24 +44,24 @@ class Change(msgspec.Struct):
         return [read_solution(Path(path)) for path in self.outdated]
 
 
-def rule_change(assignment: Assignment, in_full: bool = True) -> Change:
+def rule_change(assignment: Assignment, in_full: bool = True) -> RuleChange:
     """in_full: also try the alternatives and the catalogue, which takes longer."""
     if sys.platform == "win32" or not assignment.reference.is_file():
-        return Change()
+        return RuleChange()
     if set(map(meaning, assignment.frozen)) <= {meaning(assignment.reference)}:
-        return Change()
+        return RuleChange()
     others = *assignment.frozen, *assignment.alternatives
     solutions = [(str(path), read_solution(path)) for path in others]
     seed = str(assignment.course.settings.seed)
     name = digest(checks_fingerprint(assignment, "cpu"), seed, solutions, in_full)
     path = cache_dir() / "changes" / name
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=Change)
+        return msgspec.json.decode(path.read_bytes(), type=RuleChange)
     if not (found := _tried(assignment, in_full)):
-        return Change()  # The checks cannot run at all, and grading will say why.
+        return RuleChange()  # The checks cannot run at all, and grading will say why.
     with suppress(OSError):  # It only saves time.
         write_atomically(path, found)
-    return msgspec.json.decode(found, type=Change)
+    return msgspec.json.decode(found, type=RuleChange)
 
 
 def has_the_kits_solutions(assignment: Assignment) -> bool:

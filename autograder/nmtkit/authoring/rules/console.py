@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nmtkit.authoring.rules.changes import Change, has_the_kits_solutions, rule_change
+from nmtkit.authoring.rules.changes import RuleChange, has_the_kits_solutions, rule_change
 from nmtkit.authoring.rules.freezing import freeze, recover
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_catalogue
@@ -34,7 +34,7 @@ def set_aside_listed(assignment: Assignment) -> Iterator[None]:
     recover(assignment)
     yield
     is_known_to_agree = has_the_kits_solutions(assignment)
-    change = Change() if is_known_to_agree else rule_change(assignment, in_full=False)
+    change = RuleChange() if is_known_to_agree else rule_change(assignment, in_full=False)
     if change.outdated or read_catalogue(assignment).set_aside:
         from nmtkit.authoring.rules.report import set_aside
 

@@ -19,13 +19,13 @@ _IMPORTS = "import math, torch, nmtcourse.toys as toys; from nmtcourse import *"
 Piece = str | float
 
 
-class Example(msgspec.Struct, frozen=True):
+class WorkedExample(msgspec.Struct, frozen=True):
     place: str
     code: str  # Expressions, with commas between them.
     passage: str  # It must show their values, in that order.
 
 
-def example_fault(example: Example, names: Mapping[str, object]) -> str:
+def example_fault(example: WorkedExample, names: Mapping[str, object]) -> str:
     """Empty if the passage is right. `names` are those of the solved notebook."""
     scope = dict(names)
     exec(_IMPORTS, scope)

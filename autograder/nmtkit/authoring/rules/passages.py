@@ -9,7 +9,7 @@ from pathlib import Path
 from nmtcourse.errors import InputError
 from nmtkit.authoring.handout.markup import EXAMPLE, INCLUDE
 from nmtkit.authoring.handout.source import read_text
-from nmtkit.authoring.rules.examples import Example
+from nmtkit.authoring.rules.examples import WorkedExample
 from nmtkit.course import Assignment, Course
 
 _EXERCISES = ("exercise", "warmup")
@@ -72,7 +72,7 @@ def passages_about(function: str, assignment: Assignment) -> list[Passage]:
     ]
 
 
-def examples(assignment: Assignment) -> list[Example]:
+def examples(assignment: Assignment) -> list[WorkedExample]:
     """A fragment may also hold examples of other lessons' exercises. Those are left to them."""
     found = passages(assignment)
     exercises = {each.title for each in found if each.kind in _EXERCISES}
@@ -82,7 +82,9 @@ def examples(assignment: Assignment) -> list[Example]:
         for match in EXAMPLE.finditer(text):
             where = place(assignment.course, path, text.count("\n", 0, match.start()) + 1)
             if match["name"] in exercises:
-                kept.append(Example(where, match["code"], _block_above(text[: match.start()])))
+                kept.append(
+                    WorkedExample(where, match["code"], _block_above(text[: match.start()]))
+                )
             elif path == assignment.lesson:
                 raise InputError(f"{where} is an example of {match['name']}, which is no exercise.")
     return kept

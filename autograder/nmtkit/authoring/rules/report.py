@@ -8,7 +8,7 @@ from textwrap import shorten
 
 from nmtkit.authoring.handout.public_checks import WARMUP_CHECKS_FILE
 from nmtkit.authoring.handout.source import AuthoredModule, read_text
-from nmtkit.authoring.rules.changes import Change, HiddenCheck
+from nmtkit.authoring.rules.changes import HiddenCheck, RuleChange
 from nmtkit.authoring.rules.passages import Passage, passages, passages_about, place
 from nmtkit.checks.dependencies import used_files
 from nmtkit.course import Assignment, Course
@@ -17,7 +17,7 @@ from nmtkit.course.catalogue import read_catalogue
 _QUOTED_WIDTH = 90
 
 
-def set_aside(assignment: Assignment, change: Change) -> str:
+def set_aside(assignment: Assignment, change: RuleChange) -> str:
     """Empty if everything fits."""
     reasons = read_catalogue(assignment).set_aside
     for_now = read_catalogue(assignment, change.outdated_texts).set_aside
@@ -33,7 +33,7 @@ def set_aside(assignment: Assignment, change: Change) -> str:
     )
 
 
-def notice(assignment: Assignment, change: Change) -> str:
+def notice(assignment: Assignment, change: RuleChange) -> str:
     """Empty if no rule has changed and everything fits."""
     lines = []
     if change.functions:
@@ -54,7 +54,7 @@ def notice(assignment: Assignment, change: Change) -> str:
     return "\n".join(filter(None, [*lines, set_aside(assignment, change)]))
 
 
-def _checks(assignment: Assignment, change: Change) -> Iterator[str]:
+def _checks(assignment: Assignment, change: RuleChange) -> Iterator[str]:
     def line(check: HiddenCheck) -> str:
         return f"{place(assignment.course, check.path, check.line)}  {check.id}: {check.rule}"
 
@@ -70,7 +70,7 @@ def _checks(assignment: Assignment, change: Change) -> Iterator[str]:
     yield from _listed("Code that makes and judges their cases", helpers)
 
 
-def _statements(assignment: Assignment, function: str, change: Change) -> Iterator[str]:
+def _statements(assignment: Assignment, function: str, change: RuleChange) -> Iterator[str]:
     """Its sections of the lesson, with the exercises there, and other lessons' words about it."""
     course, own = assignment.course, passages_about(function, assignment)
     everywhere = (p for each in course.assignments if each.lesson.is_file() for p in passages(each))
@@ -111,7 +111,7 @@ def _definitions(assignment: Assignment, paths: Iterable[Path], names: list[str]
             yield f"{where}  {', '.join(tests)}"
 
 
-def _sharing(assignment: Assignment, change: Change) -> Iterator[str]:
+def _sharing(assignment: Assignment, change: RuleChange) -> Iterator[str]:
     """By a changed check. A passage alone says little, since every lesson has the ground rules."""
     course = assignment.course
     sections = [p for function in change.functions for p in passages_about(function, assignment)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from nmtkit.authoring.rules.changes import Change, HiddenCheck
+from nmtkit.authoring.rules.changes import HiddenCheck, RuleChange
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.plugin import Check, ruled_out
@@ -42,16 +42,16 @@ class _Trial:
         # A check that the reference fails says nothing about another program.
         self._sound = [check for check in suite.checks if check not in self._by_reference]
 
-    def change(self, in_full: bool) -> Change:
+    def change(self, in_full: bool) -> RuleChange:
         checks, differences = self._suite.checks, {}
         for path in self._assignment.frozen:
             failed = list(self._failed(read_solution(path), checks))
             if failed != self._by_reference:
                 differences[str(path)] = failed + self._by_reference
         if not differences:
-            return Change()
+            return RuleChange()
         changed = [check for check in checks if any(check in one for one in differences.values())]
-        change = Change(
+        change = RuleChange(
             checks=list(map(_described, changed)),
             failed_by_the_reference=list(map(_described, self._by_reference)),
             outdated=list(differences),
@@ -64,7 +64,7 @@ class _Trial:
     def _is_wrong(self, solution: Path) -> bool:
         return any(self._failed(read_solution(solution), self._sound))
 
-    def _sort_the_catalogue(self, change: Change, changed: list[Check]) -> None:
+    def _sort_the_catalogue(self, change: RuleChange, changed: list[Check]) -> None:
         for mistake in read_mistakes(self._assignment, change.outdated_texts):
             if mistake.function in change.functions:
                 own = [check for check in self._sound if check.function == mistake.function]

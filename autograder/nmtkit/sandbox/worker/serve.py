@@ -23,7 +23,7 @@ from nmtkit.sandbox.worker.wire import (
     Failure,
     Helpers,
     Load,
-    Loaded,
+    LoadReport,
     Outcome,
 )
 
@@ -43,7 +43,7 @@ def serve(
     with no_accelerator():  # A notebook-wide `device` is then the CPU on every grading machine.
         loaded = load(request.program, request.statement_seconds, _defined(request.helpers))
     failures = {name: list(map(label, lines[:10])) for name, lines in loaded.failures.items()}
-    channel.send(Loaded(list(loaded.functions), failures))
+    channel.send(LoadReport(list(loaded.functions), failures))
     caller = Caller(request, loaded.functions, shortcuts, real_device)
     prober = Prober(request.program, caller.run)
 

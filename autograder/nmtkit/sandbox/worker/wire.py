@@ -141,7 +141,7 @@ def _compiled(expression: str) -> bytes:
     return marshal.dumps(compile(expression, "<case>", "eval"))
 
 
-class Loaded(Struct, frozen=True):
+class LoadReport(Struct, frozen=True):
     defined: list[Label]
     failures: dict[Label, Labels]
 

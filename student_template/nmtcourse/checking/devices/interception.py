@@ -13,7 +13,7 @@ _ACCESS = {"__get__": "get", "__set__": "set", "__delete__": "delete"}
 _FIRST_PARAMETERS = ("input", "data", "obj", "sequences")
 
 
-class Call(NamedTuple):
+class TorchCall(NamedTuple):
     """One use of a torch function, method or attribute."""
 
     name: str
@@ -33,7 +33,7 @@ class Call(NamedTuple):
         return next((self.kwargs[key] for key in _FIRST_PARAMETERS if key in self.kwargs), None)
 
 
-Rule = Callable[[Call], Any]
+Rule = Callable[[TorchCall], Any]
 
 
 @lru_cache(maxsize=4096)
@@ -56,7 +56,7 @@ class _Interceptor(TorchFunctionMode):
         # An outer block sees only the CPU calls that an inner one makes, and must not judge them.
         if self is not _interceptors[-1]:
             return func(*args, **(kwargs or {}))
-        return self.rule(Call(_name_of(func), func, args, kwargs or {}))
+        return self.rule(TorchCall(_name_of(func), func, args, kwargs or {}))
 
 
 _interceptors: list[_Interceptor] = []

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from nmtcourse.checking.devices import mixing, transfers
-from nmtcourse.checking.devices.interception import Call, Rule
+from nmtcourse.checking.devices.interception import Rule, TorchCall
 from nmtcourse.checking.devices.placement import (
     DEVICE,
     absent,
@@ -20,7 +20,7 @@ _WHOLE_NUMBERS = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8
 _REPR_SUFFIX = re.compile(r",\s+(size|dtype|requires_grad|grad_fn)=|\)$")
 
 
-def with_one_gpu(call: Call) -> Any:
+def with_one_gpu(call: TorchCall) -> Any:
     """Make the call as a machine with a GPU would: the same result, place or error."""
     if call.name in _RULES:
         return _RULES[call.name](call)
@@ -32,7 +32,7 @@ def with_one_gpu(call: Call) -> Any:
     return place(call.run(), there)
 
 
-def during_backward(call: Call) -> Any:
+def during_backward(call: TorchCall) -> Any:
     """Hooks and recomputed layers may name the GPU, but nothing is checked in them.
 
     Autograd makes gradients out of our sight, so they would wrongly count as on the CPU.
@@ -40,7 +40,7 @@ def during_backward(call: Call) -> Any:
     return call.run() if transfers.named_device(call) is None else with_one_gpu(call)
 
 
-def with_no_gpu(call: Call) -> Any:
+def with_no_gpu(call: TorchCall) -> Any:
     """Make the call, unless it would send a tensor to an accelerator."""
     name = transfers.named_device(call)
     if name is not None and as_device(name).type not in ("cpu", "meta"):
@@ -53,17 +53,17 @@ def _answering(answer: object) -> Rule:
     return lambda call: answer if on_device(call.subject) else call.run()
 
 
-def _like_first(call: Call) -> Any:
+def _like_first(call: TorchCall) -> Any:
     """The other tensors may be anywhere: they give only a shape, or are copied from."""
     return place(call.run(), on_device(next(tensors_in([call.subject]), None)))
 
 
-def _device(call: Call) -> Any:
+def _device(call: TorchCall) -> Any:
     """`torch.device(...)`, where a bare number means a GPU."""
     return as_device(call.subject) if isinstance(call.subject, int) else call.run()
 
 
-def _numpy(call: Call) -> Any:
+def _numpy(call: TorchCall) -> Any:
     if not on_device(call.subject):
         return call.run()
     if call.kwargs.get("force"):
@@ -74,36 +74,36 @@ def _numpy(call: Call) -> Any:
     )
 
 
-def _cpu_only(call: Call) -> Any:
+def _cpu_only(call: TorchCall) -> Any:
     if on_device(call.subject):
         raise TypeError(f"{call.name} is only implemented on CPU tensors")
     return call.run()
 
 
-def _show(call: Call) -> Any:
+def _show(call: TorchCall) -> Any:
     text = call.run()
     if "tensor(" not in text or not on_device(call.subject):
         return text
     return _REPR_SUFFIX.sub(lambda match: f", device='{DEVICE}'{match[0]}", text, count=1)
 
 
-def _read(call: Call) -> Any:
+def _read(call: TorchCall) -> Any:
     mixing.check_read(*call.args)
     return _like_first(call)
 
 
-def _write(call: Call) -> Any:
+def _write(call: TorchCall) -> Any:
     mixing.check_write(*call.args)
     return call.run()
 
 
-def _index_put(call: Call) -> Any:
+def _index_put(call: TorchCall) -> Any:
     given = dict(zip(("input", "indices", "values"), call.args, strict=False)) | call.kwargs
     mixing.check_write(given["input"], given["indices"], given["values"])
     return _like_first(call)
 
 
-def _gradients(call: Call) -> Any:
+def _gradients(call: TorchCall) -> Any:
     """`torch.autograd.grad`: each gradient is where its input is."""
     gradients = call.run()
     for gradient, tensor in zip(gradients, call.args[1], strict=False):
@@ -111,7 +111,7 @@ def _gradients(call: Call) -> Any:
     return gradients
 
 
-def _each_in_turn(call: Call) -> Any:
+def _each_in_turn(call: TorchCall) -> Any:
     """The optimizers' operations on whole lists, which pair off their tensors."""
     first = call.subject if isinstance(call.subject, list | tuple) else call.args[1]
     if call.name != "_foreach_copy_":
@@ -124,7 +124,7 @@ def _each_in_turn(call: Call) -> Any:
     return results
 
 
-def _pack(call: Call) -> Any:
+def _pack(call: TorchCall) -> Any:
     """Packed sequences keep their lengths on the CPU, wherever their data is."""
     data, lengths, *_ = call.args
     if on_device(lengths):
@@ -136,7 +136,7 @@ def _pack(call: Call) -> Any:
     return place(data_out, on_device(data)), lengths_out
 
 
-def _recurrent(call: Call) -> Any:
+def _recurrent(call: TorchCall) -> Any:
     """On a packed sequence, the second argument is its batch sizes, which are on the CPU."""
     is_packed = getattr(call.args[1], "dtype", None) == torch.int64
     operands = [call.args[0], *call.args[2:]] if is_packed else call.args
@@ -144,7 +144,7 @@ def _recurrent(call: Call) -> Any:
     return place(call.run(), there)
 
 
-def _matrix_product(call: Call) -> Any:
+def _matrix_product(call: TorchCall) -> Any:
     there = mixing.result_on_device(call.name, call.args, call.kwargs)
     result = call.run()
     computed = there and all(tensor.numel() for tensor in tensors_in([result, *call.args]))
@@ -188,12 +188,14 @@ _RULES: dict[str, Rule] = {
     # Mixing that CUDA allows.
     **_for(_like_first, "copy_", "fill_", "fill", "pad_sequence", "narrow", "tensor_split"),
     **_for(_like_first, "expand_as", "view_as", "reshape_as", "resize_as", "resize_as_"),
-    **_for(Call.run, "broadcast_tensors", "atleast_1d", "atleast_2d", "atleast_3d"),
-    **_for(Call.run, "result_type", "is_same_size", "is_set_to", "backward"),
-    **_for(Call.run, "set data", "_has_compatible_shallow_copy_type"),
+    **_for(TorchCall.run, "broadcast_tensors", "atleast_1d", "atleast_2d", "atleast_3d"),
+    **_for(TorchCall.run, "result_type", "is_same_size", "is_set_to", "backward"),
+    **_for(TorchCall.run, "set data", "_has_compatible_shallow_copy_type"),
     # Frequent questions that do not depend on the device, named only to be quick.
-    **_for(Call.run, "get shape", "get dtype", "get requires_grad", "dim", "size", "numel"),
-    **_for(Call.run, "item", "tolist", "__len__", "__bool__", "__int__", "__float__", "__index__"),
+    **_for(TorchCall.run, "get shape", "get dtype", "get requires_grad", "dim", "size", "numel"),
+    **_for(
+        TorchCall.run, "item", "tolist", "__len__", "__bool__", "__int__", "__float__", "__index__"
+    ),
     # Calls whose tensors belong in different places.
     "grad": _gradients,
     **_for(_pack, "_pack_padded_sequence", "_pad_packed_sequence"),

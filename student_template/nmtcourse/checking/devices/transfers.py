@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.utils import _device as default_device
 
-from nmtcourse.checking.devices.interception import Call
+from nmtcourse.checking.devices.interception import TorchCall
 from nmtcourse.checking.devices.placement import DEVICE, locate, on_device, place
 
 
-def named_device(call: Call) -> Any:
+def named_device(call: TorchCall) -> Any:
     """The device that the call names, in any of torch's spellings; None if it names none."""
     if call.kwargs.get("device") is not None:
         return call.kwargs["device"]
@@ -34,14 +34,14 @@ def moved(tensor: Tensor, result: Tensor, there: bool) -> Any:
     return place(result, there)
 
 
-def to(call: Call) -> Any:
+def to(call: TorchCall) -> Any:
     """`tensor.to(...)`."""
     tensor, *rest = call.args
     there, rest, kwargs = _without_device(call, rest, on_device(tensor))
     return moved(tensor, call.func(tensor, *rest, **kwargs), there)
 
 
-def parse_to(call: Call) -> Any:
+def parse_to(call: TorchCall) -> Any:
     """How `module.to(...)` reads its arguments."""
     there, args, kwargs = _without_device(call, call.args, False)
     device, *rest = call.func(*args, **kwargs)
@@ -49,7 +49,7 @@ def parse_to(call: Call) -> Any:
 
 
 def _without_device(
-    call: Call, args: Sequence[Any], there: bool
+    call: TorchCall, args: Sequence[Any], there: bool
 ) -> tuple[bool, list[Any], dict[str, Any]]:
     """Whether the arguments of `to` mean the device, and the same with the CPU in its place."""
     for other in (*args[:1], *call.kwargs.values()):
@@ -64,7 +64,7 @@ def _without_device(
     return there, list(args), {**call.kwargs, "device": real}
 
 
-def cuda(call: Call) -> Any:
+def cuda(call: TorchCall) -> Any:
     """`tensor.cuda(...)`."""
     there, _ = locate(named_device(call))
     if not there:
@@ -72,18 +72,18 @@ def cuda(call: Call) -> Any:
     return moved(call.subject, call.subject.cpu(), there)
 
 
-def cpu(call: Call) -> Any:
+def cpu(call: TorchCall) -> Any:
     """`tensor.cpu()`."""
     return moved(call.subject, call.run(), there=False)
 
 
-def type_as(call: Call) -> Any:
+def type_as(call: TorchCall) -> Any:
     """`tensor.type_as(other)` takes the other's device along with its dtype."""
     other = call.kwargs.get("other", call.args[-1])
     return moved(call.subject, call.run(), on_device(other))
 
 
-def legacy_type(call: Call) -> Any:
+def legacy_type(call: TorchCall) -> Any:
     """`tensor.type(...)`: unlike a dtype, a name such as `torch.LongTensor` includes a device."""
     tensor, name = call.subject, _type_name(call)
     if name.endswith("Tensor"):
@@ -94,20 +94,20 @@ def legacy_type(call: Call) -> Any:
     return place(result, on_device(tensor))
 
 
-def _type_name(call: Call) -> str:
+def _type_name(call: TorchCall) -> str:
     """The argument of `tensor.type`, as text: "torch.cuda.LongTensor", "torch.int64" or "None"."""
     kind: Any = call.args[1] if len(call.args) > 1 else call.kwargs.get("dtype")
     return f"{kind.__module__}.{kind.__name__}" if hasattr(kind, "__name__") else str(kind)
 
 
-def pin_memory(call: Call) -> Any:
+def pin_memory(call: TorchCall) -> Any:
     """`tensor.pin_memory()` only makes a later transfer faster."""
     if on_device(call.subject):
         raise RuntimeError("cannot pin a tensor on cuda:0: only dense CPU tensors can be pinned")
     return call.subject.clone()
 
 
-def make(call: Call) -> Any:
+def make(call: TorchCall) -> Any:
     """A call that makes a tensor where `device=` says, or else where its example is."""
     name, source = named_device(call), call.subject
     changes: dict[str, Any] = {}
@@ -136,7 +136,7 @@ def follows_example(name: str) -> bool:
     return name == "new" or name.startswith("new_") or name.endswith("_like")
 
 
-def makes_tensor(call: Call) -> bool:
+def makes_tensor(call: TorchCall) -> bool:
     """Whether the call is one for `make`."""
     return (
         call.func in default_device._device_constructors()

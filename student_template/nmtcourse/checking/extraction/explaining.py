@@ -7,7 +7,7 @@ from nmtcourse.checking.extraction.needs import Needs, definitions
 from nmtcourse.checking.extraction.parsing import Broken
 from nmtcourse.checking.extraction.project import Module
 from nmtcourse.checking.extraction.setters import DISCARDING_MAGICS, Setters
-from nmtcourse.checking.extraction.statements import Kind, Statement
+from nmtcourse.checking.extraction.statements import Statement, StatementKind
 
 # A notebook that calls one of these behaves otherwise than the checks, which never do.
 _SETTINGS = {
@@ -89,7 +89,10 @@ def _skipped(setters: Setters, needs: Needs) -> Iterator[str]:
                 f"The grader skipped {main.quote(index)}\nThat file was not handed in. Upload the "
                 "exported zip: grader.export() makes it, and it holds that file."
             )
-        is_simple, now = statement.kind in (Kind.OTHER, Kind.ASSIGNMENT), statement.names.now
+        is_simple, now = (
+            statement.kind in (StatementKind.OTHER, StatementKind.ASSIGNMENT),
+            statement.names.now,
+        )
         if is_simple and _SETTINGS & (now.words | now.calls) and (main, index) not in needs.places:
             yield (
                 f"The grader skipped {main.quote(index)}\nThe checks call your function with the "
@@ -100,7 +103,7 @@ def _skipped(setters: Setters, needs: Needs) -> Iterator[str]:
 def _is_an_experiments(setters: Setters, module: Module, name: str, made: Statement) -> bool:
     """Whether a variable holds what the checks bring themselves: a device, a model or an input."""
     now, direct = made.names.now, setters.direct(module)
-    if made.kind is not Kind.ASSIGNMENT or not now.calls:
+    if made.kind is not StatementKind.ASSIGNMENT or not now.calls:
         return False
     imports = (module.statements[i].names.now.imports for c in now.calls for i in direct.get(c, []))
     uses = (s.names.now for s in module.statements if s.names.now.calls & {*setters.graded})

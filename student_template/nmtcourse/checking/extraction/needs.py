@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from nmtcourse.checking.extraction.project import Module
 from nmtcourse.checking.extraction.setters import Setters, Variable
-from nmtcourse.checking.extraction.statements import Kind, Statement
-from nmtcourse.checking.extraction.usage import ANY_NAME, BUILTINS, NAMESPACES, Change, Usage
+from nmtcourse.checking.extraction.statements import Statement, StatementKind
+from nmtcourse.checking.extraction.usage import ANY_NAME, BUILTINS, NAMESPACES, Effect, Usage
 
 Place = tuple[Module, int]
 
@@ -23,17 +23,24 @@ def definitions(setters: Setters, name: str) -> tuple[list[int], list[int]]:
     for index in setters.binders(main, name):
         statement = main.statements[index]
         reads = statement.names.now.reads
-        if statement.kind is Kind.DEFINITION or setters.is_own_import(main, statement):
+        if statement.kind is StatementKind.DEFINITION or setters.is_own_import(main, statement):
             found += [index] * (not statement.is_stub)
-        elif statement.kind in (Kind.ALIAS, Kind.ASSIGNMENT) or statement.names.now.calls:
+        elif (
+            statement.kind in (StatementKind.ALIAS, StatementKind.ASSIGNMENT)
+            or statement.names.now.calls
+        ):
             if statement.size or (name in reads and not found and not others):
                 continue  # A loop's variable, or a wrapper around the stub.
             sources = [(m, s) for read in reads for m, s in setters.reached_from(main, read)]
             code = [statement, *(source for _, source in sources)]
             others[index] = any(
-                s.kind is Kind.DEFINITION or s.names.later != Usage() for s in code
+                s.kind is StatementKind.DEFINITION or s.names.later != Usage() for s in code
             ) or any(setters.is_own_import(*source) for source in sources)
-            if statement.kind is Kind.ALIAS and sources and sources[0][1].kind is Kind.DEFINITION:
+            if (
+                statement.kind is StatementKind.ALIAS
+                and sources
+                and sources[0][1].kind is StatementKind.DEFINITION
+            ):
                 found.append(index)
     return found, [i for i, is_own in others.items() if (is_own or not found) and i not in found]
 
@@ -96,17 +103,17 @@ class Needs:
             self._need(module, block, called_at)
             if index > block + module.statements[block].first_block:
                 self._need_what_may_fail(module, block, index)
-        if statement.kind is Kind.LOOP:
+        if statement.kind is StatementKind.LOOP:
             for inner in range(index, index + statement.size + 1):
-                if module.statements[inner].kind is Kind.JUMP:
+                if module.statements[inner].kind is StatementKind.JUMP:
                     self._need(module, inner, inner)
 
     def _need_what_may_fail(self, module: Module, block: int, index: int) -> None:
         """Whether a statement in a `try` is reached depends on the statements before it."""
         kind, last = module.statements[block].kind, block + module.statements[block].first_block
         for inner in range(block + 1, min(index, last + 1)):
-            is_import = module.statements[inner].kind is Kind.IMPORT
-            if kind is Kind.TRY or (kind is Kind.WITH and is_import):
+            is_import = module.statements[inner].kind is StatementKind.IMPORT
+            if kind is StatementKind.TRY or (kind is StatementKind.WITH and is_import):
                 self._need(module, inner, inner)
 
     def _use(self, module: Module, usage: Usage, at: int, called_at: int) -> None:
@@ -149,7 +156,9 @@ class Needs:
     def _reads_a_variable(self, module: Module, statement: Statement) -> bool:
         """Whether the statement reads a needed name that is not an import."""
         found = (self.variables.get((module, name), []) for name in statement.names.now.reads)
-        return any(module.statements[i].kind is not Kind.IMPORT for each in found for i in each)
+        return any(
+            module.statements[i].kind is not StatementKind.IMPORT for each in found for i in each
+        )
 
     def _look_up(self, module: Module, name: str, at: int, called_at: int) -> None:
         """Need what gives `name` its value at `at`, and what changes that before `called_at`."""
@@ -219,7 +228,7 @@ class Needs:
         if not chosen or not self._setters.changers.get((module, name)):
             return
         least = min(self._least_change(module, name, index) for index in chosen)
-        start = -1 if min(chosen) == binders[0] or least is Change.PATCH else min(chosen)
+        start = -1 if min(chosen) == binders[0] or least is Effect.PATCH else min(chosen)
         rebinders = (i for i in binders if i >= at and i > max(chosen))
         end = next((i for i in rebinders if not module.statements[i].top), len(module.statements))
         if chosen[0] < at:
@@ -230,20 +239,27 @@ class Needs:
             if how >= least and is_in_time and owner in self.modules:
                 yield owner, index
 
-    def _least_change(self, module: Module, name: str, index: int) -> Change:
+    def _least_change(self, module: Module, name: str, index: int) -> Effect:
         """The least that can change the object to which a statement sets a name."""
         statement = module.statements[index]
-        if statement.kind is Kind.IMPORT and not self._setters.is_own_import(module, statement):
-            return Change.PATCH  # So a library's settings, such as its seed, are left alone.
-        if statement.kind is Kind.IMPORT and statement.value in self._project.paths:
-            return Change.STORE
-        if statement.kind in (Kind.DEFINITION, Kind.IMPORT) or name in self._setters.graded:
-            return Change.METHOD
-        return Change.NEVER if statement.kind is Kind.LITERAL else Change.ARGUMENT
+        if statement.kind is StatementKind.IMPORT and not self._setters.is_own_import(
+            module, statement
+        ):
+            return Effect.PATCH  # So a library's settings, such as its seed, are left alone.
+        if statement.kind is StatementKind.IMPORT and statement.value in self._project.paths:
+            return Effect.STORE
+        if (
+            statement.kind in (StatementKind.DEFINITION, StatementKind.IMPORT)
+            or name in self._setters.graded
+        ):
+            return Effect.METHOD
+        return Effect.NEVER if statement.kind is StatementKind.LITERAL else Effect.ARGUMENT
 
     def _end_of_loop(self, module: Module, at: int) -> int:
         """In a loop, a statement sees what those below it did on the turn before."""
         if at == self._end_of(module):
             return at
-        loops = [i for i in (at, *module.around(at)) if module.statements[i].kind is Kind.LOOP]
+        loops = [
+            i for i in (at, *module.around(at)) if module.statements[i].kind is StatementKind.LOOP
+        ]
         return loops[-1] + module.statements[loops[-1]].size + 1 if loops else at

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from nmtcourse.checking.extraction.project import Module, Project
-from nmtcourse.checking.extraction.statements import Kind, Statement
-from nmtcourse.checking.extraction.usage import ANY_NAME, Change, Names, Usage
+from nmtcourse.checking.extraction.statements import Statement, StatementKind
+from nmtcourse.checking.extraction.usage import ANY_NAME, Effect, Names, Usage
 
 # These magics run their Python in a place of their own, so what it defines is gone afterwards.
 DISCARDING_MAGICS = ("timeit", "script", "python", "python3")
@@ -20,7 +20,7 @@ class Setters:
         self.project = project
         self.graded = graded
         self.left_out: dict[Variable, list[int]] = defaultdict(list)  # Jupyter cannot run these.
-        self.changers: dict[Variable, list[tuple[Module, int, Change]]] = defaultdict(list)
+        self.changers: dict[Variable, list[tuple[Module, int, Effect]]] = defaultdict(list)
         self._direct: dict[Module, dict[str, list[int]]] = {}
         self._through_calls: dict[Variable, list[int]] = defaultdict(list)
         self._binders: dict[Variable, list[int]] = {}
@@ -101,12 +101,12 @@ class Setters:
             for owner, called in self._called(module, statement):
                 changes |= {(owner, *change) for change in _changes(called.later, words)}
                 if called.changes_a_parameter:
-                    changes |= {(module, n, Change.ARGUMENT) for n in statement.names.now.arguments}
+                    changes |= {(module, n, Effect.ARGUMENT) for n in statement.names.now.arguments}
                 for name in called.later.binds:
                     if owner is module:
                         self._through_calls[module, name].append(index)
                     else:
-                        changes.add((owner, name, Change.NEVER))
+                        changes.add((owner, name, Effect.NEVER))
             for owner, name, how in changes:
                 aliases = self._aliases(module, name, index) if owner is module else [name]
                 for alias in aliases:
@@ -124,7 +124,9 @@ class Setters:
         handed = {
             name
             for name in names.now.arguments
-            if any(module.statements[i].kind is Kind.DEFINITION for i in direct.get(name, []))
+            if any(
+                module.statements[i].kind is StatementKind.DEFINITION for i in direct.get(name, [])
+            )
         }
         variables = [(module, name) for name in names.now.calls | handed]
         for name in names.now.calls:  # `helpers.fill()`
@@ -158,9 +160,9 @@ class Setters:
         return found
 
 
-def _changes(usage: Usage, attributes_read: set[str]) -> set[tuple[str, Change]]:
+def _changes(usage: Usage, attributes_read: set[str]) -> set[tuple[str, Effect]]:
     return usage.changes | {
-        (n, Change.PATCH) for n, part in usage.patches if part in attributes_read
+        (n, Effect.PATCH) for n, part in usage.patches if part in attributes_read
     }
 
 

@@ -13,8 +13,8 @@ from nmtcourse.checking.extraction.needs import Needs, definitions
 from nmtcourse.checking.extraction.program import MAIN, Block, Modules, Program, Step
 from nmtcourse.checking.extraction.project import Module, Project, SideFiles
 from nmtcourse.checking.extraction.setters import Setters
-from nmtcourse.checking.extraction.statements import Kind, pruned
-from nmtcourse.checking.extraction.usage import Change
+from nmtcourse.checking.extraction.statements import StatementKind, pruned
+from nmtcourse.checking.extraction.usage import Effect
 
 MOST_READINGS = 6
 _MOST_CHANGES = 40  # How far back from the end to look for readings.
@@ -66,7 +66,7 @@ def extract(
         program.uses[name] = [o for o in graded if o != name and _uses(needed, o, needs[o], main)]
         program.flags.extend({*explaining.flags(needed, setters)} - {*program.flags})
         own, others = definitions(setters, name)
-        stores = (i for m, i, how in setters.changers[main, name] if how is Change.STORE)
+        stores = (i for m, i, how in setters.changers[main, name] if how is Effect.STORE)
         patched = [index for index in stores if (main, index) in needed.places]
         if own or others or patched:
             remade = [i for i in others if name not in main.statements[i].names.now.reads]
@@ -85,8 +85,8 @@ def _uses(needs: Needs, other: str, others_needs: Needs, main: Module) -> bool:
         return True
     for position, (module, index) in enumerate(others_needs.places):
         statement = module.statements[index]
-        if statement.kind is Kind.DEFINITION or statement.names.now.calls:
-            is_original = position > 0 and statement.kind is Kind.DEFINITION
+        if statement.kind is StatementKind.DEFINITION or statement.names.now.calls:
+            is_original = position > 0 and statement.kind is StatementKind.DEFINITION
             return is_original and (module, index) in needs.places
     return False
 

@@ -23,7 +23,7 @@ _LARGEST_CACHED_CELL = 8_000
 _BROKEN_NAME = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]*)?=(?!=)", re.M)
 
 
-class Kind(Enum):
+class StatementKind(Enum):
     DEFINITION = auto()  # `def`, `class`, or a name for a lambda.
     IMPORT = auto()
     LITERAL = auto()  # `a = 1`
@@ -44,7 +44,7 @@ class Statement:
     statements of the cells that nobody edited.
     """
 
-    kind: Kind
+    kind: StatementKind
     line: int
     column: int
     names: Names
@@ -95,7 +95,7 @@ _read_remembered = functools.lru_cache(maxsize=256)(_read)
 
 def _stand_in(broken: Broken) -> Statement:
     """A statement that never runs, filed under the name that the broken one begins to define."""
-    statement = Statement(Kind.OTHER, broken.line, 0, Names(), error=broken)
+    statement = Statement(StatementKind.OTHER, broken.line, 0, Names(), error=broken)
     if found := _BROKEN_NAME.search(broken.text):
         statement.names.now.binds.add(found[1] or found[2])
     elif broken.text.startswith(("import ", "from ")):
@@ -118,7 +118,7 @@ def _statements_of(node: ast.stmt) -> list[Statement]:
         if number == 0:
             head.first_block = len(found) - 1
     head.size = len(found) - 1
-    if head.size and head.kind is not Kind.WITH:  # A loop may never set its variable.
+    if head.size and head.kind is not StatementKind.WITH:  # A loop may never set its variable.
         head.precedes = head.first_block
     return found
 
@@ -127,7 +127,7 @@ def _statement(node: ast.stmt) -> Statement:
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", [])))
     lines = (first, node.end_lineno or first)
     statement = Statement(_kind(node), node.lineno, node.col_offset, Names(_head(node)), lines)
-    if statement.kind is Kind.LITERAL:
+    if statement.kind is StatementKind.LITERAL:
         statement.value = ast.dump(node)
     elif isinstance(node, Definition):
         parts = node.body if isinstance(node, ast.ClassDef) else [node]
@@ -157,23 +157,29 @@ def _import(node: ast.Import | ast.ImportFrom) -> Statement:
     value = "".join(names.now.binds if names.now.patches else names.now.imports)
     lines = (node.lineno, node.end_lineno or node.lineno)
     alias = node.names[0]
-    return Statement(Kind.IMPORT, alias.lineno, alias.col_offset, names, lines, value=value)
+    return Statement(
+        StatementKind.IMPORT, alias.lineno, alias.col_offset, names, lines, value=value
+    )
 
 
-def _kind(node: ast.stmt) -> Kind:
+def _kind(node: ast.stmt) -> StatementKind:
     match node:
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-            kinds = {ast.Lambda: Kind.DEFINITION, ast.Constant: Kind.LITERAL, ast.Name: Kind.ALIAS}
-            return kinds.get(type(value), Kind.ASSIGNMENT)
+            kinds = {
+                ast.Lambda: StatementKind.DEFINITION,
+                ast.Constant: StatementKind.LITERAL,
+                ast.Name: StatementKind.ALIAS,
+            }
+            return kinds.get(type(value), StatementKind.ASSIGNMENT)
         case ast.Break() | ast.Continue():
-            return Kind.JUMP
+            return StatementKind.JUMP
         case ast.For() | ast.AsyncFor() | ast.While():
-            return Kind.LOOP
+            return StatementKind.LOOP
         case ast.With() | ast.AsyncWith():
-            return Kind.WITH
+            return StatementKind.WITH
     if hasattr(node, "handlers"):
-        return Kind.TRY
-    return Kind.DEFINITION if isinstance(node, Definition) else Kind.OTHER
+        return StatementKind.TRY
+    return StatementKind.DEFINITION if isinstance(node, Definition) else StatementKind.OTHER
 
 
 def _code_in(function: ast.FunctionDef) -> list[ast.stmt]:

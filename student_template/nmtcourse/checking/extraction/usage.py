@@ -19,7 +19,7 @@ _CHANGING_METHODS = {*dir(abc.MutableSequence), *dir(abc.MutableMapping), *dir(a
 }  # fmt: skip
 
 
-class Change(IntEnum):
+class Effect(IntEnum):
     """How directly a statement acts on the object that a name stands for."""
 
     ARGUMENT = 1  # `shuffle(x)` or `x()`, with the result unused.
@@ -34,7 +34,7 @@ class Usage:
     reads: set[str] = field(default_factory=set)
     binds: set[str] = field(default_factory=set)
     calls: set[str] = field(default_factory=set)  # `a` for both `a()` and `a.b()`.
-    changes: set[tuple[str, Change]] = field(default_factory=set)
+    changes: set[tuple[str, Effect]] = field(default_factory=set)
     arguments: set[str] = field(default_factory=set)
     patches: set[tuple[str, str]] = field(default_factory=set)  # (name, attribute)
     imports: set[str] = field(default_factory=set)  # `a.b` for `from a import b`.
@@ -170,7 +170,7 @@ class Names(ast.NodeVisitor):
 
     def _store(self, target: ast.Attribute | ast.Subscript) -> None:
         name = object_of(target)
-        self._usage.changes.add((name, Change.STORE))
+        self._usage.changes.add((name, Effect.STORE))
         match target:
             case ast.Attribute():
                 self._usage.patches.add((name, target.attr))
@@ -184,7 +184,7 @@ class Names(ast.NodeVisitor):
             self._usage.arguments.add(object_of(given))
         match call.func, call.args:
             case ast.Attribute(attr=method), _ if method in _CHANGING_METHODS:
-                self._usage.changes.add((object_of(call.func), Change.METHOD))
+                self._usage.changes.add((object_of(call.func), Effect.METHOD))
             case ast.Name(id="setattr" | "delattr"), [target, key, *_]:
                 self._store(ast.Attribute(target, str(getattr(key, "value", ""))))
             case ast.Name(id="exec"), [ast.Constant(value=str(code)), *_]:
@@ -195,10 +195,10 @@ class Names(ast.NodeVisitor):
     def _result_unused(self, call: ast.expr) -> None:
         """A call whose result is not kept is there for what it does to its object or argument."""
         if isinstance(call, ast.Call) and root_of(call) not in BUILTINS:
-            self._usage.changes |= {(object_of(x), Change.ARGUMENT) for x in call.args[:1]}
+            self._usage.changes |= {(object_of(x), Effect.ARGUMENT) for x in call.args[:1]}
             while isinstance(inner := getattr(call.func, "value", None), ast.Call):
                 call = inner  # `x.a().b()` acts on x, as `x.a()` does.
-            how = Change.METHOD if isinstance(call.func, ast.Attribute) else Change.ARGUMENT
+            how = Effect.METHOD if isinstance(call.func, ast.Attribute) else Effect.ARGUMENT
             self._usage.changes.add((object_of(call.func), how))
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
