@@ -11,7 +11,7 @@ from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.authoring.bundle import write_bundle
 from nmtkit.authoring.rules.changes import rule_change
-from nmtkit.authoring.rules.examples import Example, example_fault
+from nmtkit.authoring.rules.examples import WorkedExample, example_fault
 from nmtkit.authoring.rules.freezing import freeze, recover
 from nmtkit.authoring.upgrade.originals import archive, original_path
 from nmtkit.cli import main
@@ -277,4 +277,4 @@ def test_a_stopped_audit_goes_on_unless_something_has_changed(root, monkeypatch)
     ],
 )
 def test_a_passage_must_show_its_examples_values(code, passage, is_right):
-    assert (example_fault(Example("lesson.md:1", code, passage), {}) == "") == is_right
+    assert (example_fault(WorkedExample("lesson.md:1", code, passage), {}) == "") == is_right
