@@ -23,6 +23,7 @@ from nmtkit.results.outputs import Output
 from nmtkit.results.text import showable
 
 LONGEST_TEXT = 60_000  # Above the limit of a stored answer, so that none is cut twice.
+_LONGEST_KEPT = 3_000
 
 _UNCLOSED_TAGS = {"br", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr"}
 # Not <s>: in this field it is the start of a sentence.
@@ -91,7 +92,7 @@ class _Source:
         return _SET_ASIDE.sub(piece, text)
 
 
-@lru_cache(maxsize=32)  # A student's feedback and staff page show the same texts.
+@lru_cache(maxsize=32)  # Every student's pages show the same prompts.
 def render(text: str) -> Markup:
     # Pictures are set aside because the parser is slow on long addresses.
     parts = PICTURE.split(text)
@@ -113,11 +114,19 @@ def render(text: str) -> Markup:
 
 def render_answer(text: str) -> Markup:
     """With a switch that shows it as it was typed."""
+    return _kept_answer(text) if len(text) < _LONGEST_KEPT else _answer(text)
+
+
+def _answer(text: str) -> Markup:
     typed = showable(PICTURE.sub("(a picture)", text), LONGEST_TEXT)
     return Markup(
         '<div class="markdown">{}</div>'
         '<details class="as-typed"><summary>As typed</summary><pre>\n{}</pre></details>'
     ).format(render(text), typed)
+
+
+# The class report shows each answer again, after the pages of all the students.
+_kept_answer = lru_cache(maxsize=10_000)(_answer)
 
 
 def render_output(output: Output) -> Markup:
@@ -143,14 +152,17 @@ def _html_output(markup: str) -> Markup:
 
 
 def _cleaned(unsafe: str, pictures: dict[int, str]) -> str:
+    return (_cleaner(pictures) if pictures else _TEXT_CLEANER).clean(unsafe)
+
+
+def _cleaner(pictures: dict[int, str]) -> nh3.Cleaner:
     def attribute(tag: str, name: str, value: str) -> str | None:
         if name == "src":
             stored = _STORED_PICTURE.fullmatch(value)
             return pictures.pop(int(stored[1]), None) if stored else None
         return None if name == "href" and not value.startswith(("http:", "https:")) else value
 
-    return nh3.clean(
-        unsafe,
+    return nh3.Cleaner(
         tags=_TYPED_TAGS | _MATHS_TAGS | {"s"},
         attributes=_ATTRIBUTES,
         attribute_filter=attribute,
@@ -159,6 +171,9 @@ def _cleaned(unsafe: str, pictures: dict[int, str]) -> str:
         set_tag_attribute_values={"details": {"open": ""}},
         url_schemes={"data", "http", "https"},
     )
+
+
+_TEXT_CLEANER = _cleaner({})  # Making one takes longer than cleaning an answer.
 
 
 def _notice(sentence: str) -> Markup:

@@ -2,15 +2,25 @@
 
 import base64
 import hashlib
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
-from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemBytecodeCache,
+    PackageLoader,
+    StrictUndefined,
+)
 from markupsafe import Markup, escape
 
+from nmtkit import __version__
 from nmtkit.course.questions import read_questions
 from nmtkit.feedback import markdown, review
 from nmtkit.feedback import sections as feedback
@@ -23,6 +33,7 @@ from nmtkit.feedback.total import (
     total_of,
     with_todays_visibility,
 )
+from nmtkit.files import cache_dir
 from nmtkit.ledger.rows import Row
 from nmtkit.results import text
 from nmtkit.results.result import Result
@@ -97,10 +108,29 @@ def _showable_value(value: object) -> object:
     return value
 
 
+@lru_cache(maxsize=1024)  # Rules, titles and hints are the same for a whole class.
 def _with_code(sentence: str) -> Markup:
     """Set what stands between backticks as code. The sentence is escaped first."""
     escaped = str(escape(text.showable(sentence, LONGEST_ANSWER)))
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))
+
+
+def _each(items: Iterable[Hashable], macro: Callable[..., str]) -> Markup:
+    """An imported macro's text for each item. It is rendered once for all who have that item."""
+    return Markup("".join([_rendered(macro, item) for item in items]))
+
+
+@lru_cache(maxsize=1024)
+def _rendered(macro: Callable[..., str], item: Hashable) -> str:
+    return macro(item)
+
+
+def _compiled_templates() -> FileSystemBytecodeCache | None:
+    folder = cache_dir() / "templates"
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    pattern = f"{__version__}-%s"
+    return FileSystemBytecodeCache(str(folder), pattern) if os.access(folder, os.W_OK) else None
 
 
 @cache
@@ -115,6 +145,7 @@ def new_environment(*packages: str) -> Environment:
         loader=loader,
         autoescape=True,
         auto_reload=False,
+        bytecode_cache=_compiled_templates(),
         finalize=_showable_value,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -126,6 +157,7 @@ def new_environment(*packages: str) -> Environment:
         counted=text.counted,
         cost=feedback.cost,
         explain=feedback.explain,
+        each=_each,
         with_code=_with_code,
         markdown=markdown.render,
         answer=markdown.render_answer,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -89,7 +90,8 @@ def _passages(cell: CodeCell, remarks: dict[Place | None, list[Remark]]) -> Iter
         yield CodeExcerpt(first, rest.split("\n"), [])
 
 
-def _above_definition(name: str, cells: Sequence[CodeCell]) -> Place | None:
+@lru_cache(maxsize=32)  # A student has two pages.
+def _above_definition(name: str, cells: tuple[CodeCell, ...]) -> Place | None:
     """Of the last one; it may be line 0. Found as text, since the cell may not be valid Python."""
     pattern = re.compile(
         rf"^[ \t]*(?:def|class)[ \t]+{re.escape(name)}\b|^{re.escape(name)} *=", re.M
@@ -97,6 +99,7 @@ def _above_definition(name: str, cells: Sequence[CodeCell]) -> Place | None:
     found = [
         Place(cell.cell, cell.text.count("\n", 0, match.start()), cell.file)
         for cell in cells
+        if name in cell.text
         for match in pattern.finditer(cell.text)
     ]
     return found[-1] if found else None

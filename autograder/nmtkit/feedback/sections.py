@@ -58,9 +58,6 @@ class Section(NamedTuple):
     def passed(self) -> list[CheckResult]:
         return [check for check in self.checks if check.verdict is Verdict.PASSED]
 
-    def failed_by(self, deduction: Deduction) -> list[CheckResult]:
-        return [check for check in self.checks if check.id in deduction.checks]
-
 
 def counting_checks(result: Result) -> Sequence[CheckResult]:
     """After a fault of the grader's no verdict can be trusted, so none is reported."""

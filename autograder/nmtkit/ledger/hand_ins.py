@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -31,6 +32,15 @@ class Arrival(msgspec.Struct, frozen=True, omit_defaults=True):
     total: float | None = None  # What Gradescope shows.
     manual_points: float = 0.0  # The part of it that people gave there.
     is_from_memo: bool = False  # The export has only its result, and not its files.
+
+
+class _Envelope(msgspec.Struct):
+    """What a record has beside its result."""
+
+    arrival: Arrival | None = None  # None in formats 1 and 2.
+
+
+_RESULT, _ENVELOPE = msgspec.json.Decoder(Result), msgspec.json.Decoder(_Envelope)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,24 +117,35 @@ def _read_hand_in(name: str, path: Path, stamp: object) -> HandIn:
 def read_record(path: Path) -> tuple[Result, Arrival] | None:
     """None if it is absent or damaged."""
     try:
-        stored = json.loads(path.read_bytes())
-        result = msgspec.convert(stored, Result)
-        arrival = msgspec.convert(stored.get("arrival", {}), Arrival)
+        result, envelope = _decoded(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.ValidationError):
         return None
-    if "checksum" in stored and stored.pop("checksum") != _checksum(stored):
-        return None
-    return (result if "arrival" in stored else _from_format_2(result)), arrival
+    return (result, envelope.arrival) if envelope.arrival else (_from_format_2(result), Arrival())
 
 
-def encoded(result: Result, arrival: Arrival) -> str:
+def _decoded(content: bytes) -> tuple[Result, _Envelope]:
+    if content == _with_checksum(b"{" + content.partition(b", ")[2]):
+        # Five times faster, but msgspec refuses half a surrogate pair, which a text may hold.
+        with suppress(msgspec.DecodeError):
+            return _RESULT.decode(content), _ENVELOPE.decode(content)
+    fields = json.loads(content)
+    result, envelope = msgspec.convert(fields, Result), msgspec.convert(fields, _Envelope)
+    if fields.pop("checksum", None) not in (None, _checksum(json.dumps(fields).encode())):
+        raise ValueError("The record has been changed.")
+    return result, envelope
+
+
+def encoded(result: Result, arrival: Arrival) -> bytes:
     fields = msgspec.to_builtins(result) | {"arrival": msgspec.to_builtins(arrival)}
-    return json.dumps({"checksum": _checksum(fields), **fields})
+    return _with_checksum(json.dumps(fields).encode())
 
 
-def _checksum(fields: object) -> str:
-    # The standard library escapes half a surrogate pair, which msgspec would refuse.
-    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:20]
+def _with_checksum(fields: bytes) -> bytes:
+    return b'{"checksum": "%s", %s' % (_checksum(fields).encode(), fields[1:])
+
+
+def _checksum(fields: bytes) -> str:
+    return hashlib.sha256(fields).hexdigest()[:20]
 
 
 def _from_format_2(result: Result) -> Result:

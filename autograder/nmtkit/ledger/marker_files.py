@@ -53,11 +53,6 @@ class MarkRow:
     overrules: dict[str, float | None]  # Other markers, with the points that were overruled.
     key: str  # Its fingerprint. A row that is edited is a new one.
 
-    @property
-    def gives_points(self) -> bool:
-        """If not, it is only a comment."""
-        return self.points is not None or bool(self.lines)
-
 
 def work_fingerprint(answer: str) -> str:
     """Spacing does not count. It starts with a letter, so a spreadsheet leaves it alone."""

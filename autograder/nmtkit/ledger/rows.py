@@ -80,7 +80,7 @@ class Row:
         earned = (self.score or 0) + (self.written or 0) - (self.late_penalty or 0) - self.withheld
         return round(earned + sum(one.points or 0 for one in self.adjustments), 2)
 
-    @property
+    @cached_property
     def total(self) -> float | None:
         """The sum so far, while it is held. None if there is no score."""
         if (adopted := number_in(self.lms_grade)) is not None:

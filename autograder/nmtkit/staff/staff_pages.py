@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from nmtkit.course.questions import Question
 from nmtkit.feedback.pages import STAFF_PAGE, new_environment
+from nmtkit.feedback.sections import sections
 from nmtkit.feedback.total import total_of
 from nmtkit.intake.cell_contents import PICTURE
 from nmtkit.ledger.memory import fingerprint
@@ -50,6 +51,7 @@ def staff_page(row: Row, result: Result, questions: Sequence[Question], company:
         company=company,
         result=replace(result, saved_outputs=outputs),
         total=total_of(row),
+        sections=sections(result),
         questions=questions,
         shows_missed=True,
     )

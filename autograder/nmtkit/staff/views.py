@@ -129,7 +129,7 @@ def _write_students_files(
     write, result = row.facts.folder.write, row.whole_result()
     write(f"{row.name}/{FEEDBACK_PAGE}", feedback_page(row, result, now))
     write(f"{row.name}/{STAFF_PAGE}", staff_pages.staff_page(row, result, questions, company))
-    write(f"{row.name}/{RESULTS}", json.dumps(students_results(row, result), indent=1))
+    write(f"{row.name}/{RESULTS}", json.dumps(students_results(row, result)))
 
 
 def _remove_former_rows(facts: Facts, rows: Sequence[Row]) -> None:
