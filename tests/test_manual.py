@@ -1,5 +1,6 @@
-"""The manual's links lead somewhere, and its page of settings agrees with the code."""
+"""The manual's links lead somewhere, and its settings and signatures agree with the code."""
 
+import ast
 import json
 import re
 from typing import get_args
@@ -10,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from manual_support import ROOT, section
+from nmtkit.course import Course
 from nmtkit.course.settings import Settings
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -97,3 +99,25 @@ def test_the_example_of_an_assignments_settings_is_valid():
     example = re.search(r"```toml\n(.*?)```", section("settings.md", "An assignment"), re.S)[1]
     settings = msgspec.toml.decode(f'format = 1\nkit = "1"\nseed = 1\n{example}', type=Settings)
     assert settings.assignments["beam_search"].resubmit.percent == 50
+
+
+def signature(definition):
+    """As the manual writes it: no annotations, and a class by its `__init__`."""
+    is_class = isinstance(definition, ast.ClassDef)
+    functions = [one for one in definition.body if getattr(one, "name", "") == "__init__"]
+    arguments = (functions[0] if is_class else definition).args
+    arguments.args = [ast.arg(one.arg) for one in arguments.args if one.arg != "self"]
+    return f"{definition.name}({ast.unparse(arguments)})"
+
+
+def test_the_course_page_has_the_signature_of_every_graded_function():
+    in_code = [
+        signature(definition)
+        for assignment in Course.builtin().assignments
+        for definition in ast.parse(assignment.reference.read_text(encoding="utf-8")).body
+        if getattr(definition, "name", "") in assignment.functions
+    ]
+    table = section("course.md", "The graded functions").split("\n### ")[0]
+    written = re.findall(r"\| `(\w+\(.*\))` \|$", table, re.M)
+    on_page = [signature(ast.parse(f"def {one}: ...").body[0]) for one in written]
+    assert sorted(on_page) == sorted(in_code)
