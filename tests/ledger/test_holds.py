@@ -171,8 +171,21 @@ def test_a_worksheet_that_is_newer_than_the_download_holds_the_total(grade, sett
     grade(on_moodle(), *worksheet())
     command("report", "out", *worksheet("5 October 2020, 11:00 AM"))
     assert state(ONE) == "The platform has work that the download lacks"
+    copy = shutil.copytree("moodle", "a-fresh-copy", copy_function=shutil.copyfile)
+    for again in ([], ["--roster=worksheet.csv"]):
+        grade(copy, *again)
+        assert state(ONE) == "The platform has work that the download lacks"
     grade(on_moodle(score=60))
     assert state(ONE) == 60
+
+
+def test_a_new_download_shows_that_the_same_file_was_handed_in_again(grade, settings):
+    settings(UNWRITTEN, DUE, LATE)
+    grade(on_moodle(), *worksheet())
+    grade("moodle", *worksheet("6 October 2020, 11:00 AM"))
+    assert state(ONE) == "The platform has work that the download lacks"
+    grade(files_of("moodle", "Two_2_assignsubmission_file/hw.py"))
+    assert state(ONE) == 100
 
 
 @pytest.mark.parametrize(("late_score", "result"), [(60, 85), (100, "Late work needs its time")])

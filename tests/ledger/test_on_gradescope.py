@@ -210,11 +210,11 @@ def test_a_price_reaches_the_next_bundle(grade, settings):
         "greedy_decode", 40, Verdict.WRONG, "Wrong.", ("b",), group="f1", basis="estimate"
     )
     site = Gradescope()
-    assert site.upload(at(5), 60, deductions=(line,), priced=True) == 60
+    assert site.upload(at(5), 60, deductions=(line,)) == 60
     assert main(["grade", "greedy", site.export(), "--from-gradescope"]) == 0
     save("results/greedy/marks/ta.csv", "group,name,cost", "f1,It stops early.,3")
 
-    assert site.upload(at(6), 60, deductions=(line,), priced=True) == 97
+    assert site.upload(at(6), 60, deductions=(line,)) == 97
 
 
 def test_marks_for_the_last_upload_never_go_to_other_answers(grade, settings):

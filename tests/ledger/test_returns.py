@@ -13,8 +13,11 @@ from ledger_support import (
     LATE,
     ROSTER,
     UNWRITTEN,
+    canvas_roster,
+    command,
     files_of,
     gradescope_export,
+    on_canvas,
     rows,
     save,
     table,
@@ -178,3 +181,31 @@ def test_the_gradebook_refuses_wrong_paths(grade, folder, out):
 
     assert main(["gradebook", folder, "--out", out]) == 2
     assert list(rows("score")) == ["first", "second"]
+
+
+@pytest.mark.parametrize("lms", [[], ["--lms=canvas"], ["--lms=moodle"]])
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("term.csv", CANVAS_ROSTER),
+        ("term.csv", ROSTER),
+        ("term.csv", ["Full name,Email address", "One,one@x"]),
+        ("term.html", ["<title>My notes</title>"]),
+    ],
+)
+def test_the_gradebook_replaces_no_file_of_the_staffs(grade, name, lines, lms):
+    grade()
+    before = Path(save(name, *lines)).read_bytes()
+    refusal = command("gradebook", "out", "--out=term.csv", *lms)
+    assert refusal.status == 2
+    assert f"{name} exists" in refusal.text
+    assert Path(name).read_bytes() == before
+
+
+def test_the_gradebook_replaces_its_own_files_and_has_one_page(grade, settings):
+    settings(UNWRITTEN)
+    grade(on_canvas(), *canvas_roster())
+    for lms in 2 * [[], ["--lms=canvas"], ["--lms=moodle"]]:
+        assert command("gradebook", "out", *lms).status == 0
+        assert command("gradebook", "out", "--out=term.csv", *lms).status == 0
+    assert [path.name for path in Path().glob("gradebook*.html")] == ["gradebook.html"]

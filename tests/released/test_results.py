@@ -26,6 +26,11 @@ def test_marks_prices_adjustments_and_times_keep_their_totals(term):
     assert "of 2 hand-ins" in rows("remarks", folder=term)["again_104"][0]
 
 
+def test_its_first_opening_lists_the_totals_that_change(term):
+    save(f"{term}/adjustments.csv", Path(term, "adjustments.csv").read_text(), "late_103,2")
+    assert "late_103 (84.8 to 86.8)" in command("report", term).text
+
+
 def test_what_it_exported_is_not_taken_for_a_persons_grade(term):
     header = "Student,ID,SIS User ID,SIS Login ID,Section,Greedy decoding (1)"
     lines = [f"Sample,10{n},s{n},,A,{grade}" for n, grade in enumerate([108, 94, 50, 106, ""], 1)]

@@ -13,9 +13,9 @@ def test_scores_add_up_and_names_start_with_their_function():
     results = results_json(mistaken())
     assert (results["score"], results["max_score"]) == (57.5, 100)
     assert [(test["name"], test["score"], test["status"]) for test in results["tests"]] == [
-        ("trim_at_eos: Rule trims.", 15, "passed"),
-        ("greedy_decode: Rule stops.", 0, "failed"),
-        ("greedy_decode: Rule ties.", 42.5, "passed"),
+        ("trim_at_eos: all checks pass", 15, "passed"),
+        ("greedy_decode: Ended rows go on growing.", 0, "failed"),
+        ("greedy_decode: everything else", 42.5, "passed"),
     ]
 
 
@@ -23,7 +23,7 @@ def test_a_failure_gives_a_call_to_paste_and_the_mistake():
     results = results_json(mistaken())
     assert results["output"] == "Start here. greedy_decode: Ended rows go on growing."
     assert results["tests"][1]["output"] == (
-        "WRONG  Ended rows go on growing.\n"
+        "WRONG  -42.5 points\n"
         "Hint:     When is a row done?\n"
         "Call:\n"
         "model = make()\n"
@@ -37,7 +37,7 @@ def test_a_failure_gives_a_call_to_paste_and_the_mistake():
 
 def priced(visibility="visible"):
     line = Deduction("greedy_decode", 12.5, Verdict.WRONG, "Too long.", ("stops",), visibility)
-    return mistaken(visibility=visibility, deductions=(line,), priced=True)
+    return mistaken(visibility=visibility, deductions=(line,))
 
 
 def test_the_lines_of_a_rubric_add_up_to_the_score():
@@ -54,7 +54,7 @@ def test_no_visible_line_of_a_rubric_tells_the_price_of_a_withheld_mistake():
     wrong = priced("hidden")
     first, _, last = wrong.checks
     checks = [first, passed("greedy_decode", "stops", 42.5, visibility="hidden"), last]
-    assert seen(results_json(wrong)) == seen(results_json(result(checks=checks, priced=True)))
+    assert seen(results_json(wrong)) == seen(results_json(result(checks=checks)))
 
 
 def seen(results):

@@ -70,12 +70,11 @@ def test_an_estimate_is_shown_as_one_until_a_person_has_priced_it():
 
 
 def test_gradescopes_text_gives_the_line_its_code_and_the_fix():
-    for priced in (True, False):
-        tests = results_json(mistaken(deductions=(SLIP,), cells=CELLS, priced=priced))["tests"]
-        [text] = [test["output"] for test in tests if "Fix:" in test["output"]]
-        assert text.split("\n")[1:] == [
-            "In:       cell 7, line 3:  def greedy_decode(model, src)",
-            "In:       helpers.py, line 2:  pass",
-            "Fix:      - def greedy_decode(model, src)",
-            "          + def greedy_decode(model, src):",
-        ]
+    tests = results_json(mistaken(deductions=(SLIP,), cells=CELLS))["tests"]
+    [text] = [test["output"] for test in tests if "Fix:" in test["output"]]
+    assert text.split("\n")[1:] == [
+        "In:       cell 7, line 3:  def greedy_decode(model, src)",
+        "In:       helpers.py, line 2:  pass",
+        "Fix:      - def greedy_decode(model, src)",
+        "          + def greedy_decode(model, src):",
+    ]

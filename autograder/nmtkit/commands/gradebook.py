@@ -1,12 +1,15 @@
 """`nmtkit gradebook`: one table and one page for the term."""
 
 import argparse
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
 from nmtcourse.errors import InputError
 from nmtkit.commands.options import add_course
+from nmtkit.course import Assignment
 from nmtkit.files import replacing, write_atomically
 from nmtkit.ledger import folder as files
 from nmtkit.ledger.adjustments import ADJUSTMENTS
@@ -23,9 +26,9 @@ from nmtkit.staff.console import (
     print_warnings,
     typed_path,
 )
-from nmtkit.staff.gradebook import Gradebook, TermExport
+from nmtkit.staff.gradebook import Gradebook, TermExport, is_gradebook
 from nmtkit.staff.term_links import point_links_at
-from nmtkit.staff.term_page import term_page
+from nmtkit.staff.term_page import is_term_page, term_page
 from nmtkit.staff.terminal import say
 from nmtkit.staff.views import write_views
 
@@ -42,7 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="FILE.csv",
-        help="the table; the term's page goes beside it (default: gradebook.csv)",
+        help="the table; the term's page goes beside it (default: gradebook.csv or, with --lms, "
+        "gradebook-canvas.csv or gradebook-moodle.csv, and gradebook.html)",
     )
     parser.add_argument(
         "--lms", choices=["canvas", "moodle"], help="write the form that this gradebook imports"
@@ -52,9 +56,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     out: Path = args.out or Path(f"gradebook-{args.lms}.csv" if args.lms else "gradebook.csv")
-    page, folders = out.with_suffix(".html"), _folders(args.folders, args.course)
-    _check_out(out, page, folders)
+    page = out.with_suffix(".html") if args.out else Path("gradebook.html")
+    folders = _folders(args.folders, args.course)
     assignments = {path: assignment_of(path, args.course) for path in folders}
+    _check_out(out, page, assignments)
     console = output_console()
     for course in {one.course.zones: one.course for one in assignments.values()}.values():
         print_course(console, course)
@@ -102,7 +107,7 @@ def _folders(named: list[Path], course: Path | None) -> list[Path]:
     return list({path.resolve(): path for path in found}.values())
 
 
-def _check_out(out: Path, page: Path, folders: list[Path]) -> None:
+def _check_out(out: Path, page: Path, folders: Mapping[Path, Assignment]) -> None:
     if out.is_dir() or out == page:
         raise InputError(f"{out} cannot be the table. Give --out a file such as gradebook.csv.")
     own = {files.GRADES, ADJUSTMENTS, files.CANVAS, files.MOODLE, files.REPORT, "similar.html"}
@@ -110,6 +115,14 @@ def _check_out(out: Path, page: Path, folders: list[Path]) -> None:
     for folder in (path.resolve() for path in folders):
         if parent == folder / MARKS_FOLDER or (parent == folder and own & {out.name, page.name}):
             raise InputError(f"{out} belongs to the results folder. Choose another name for --out.")
+    titles = {one.settings.title for own in folders.values() for one in own.course.assignments}
+    for path, is_ours in ((out, partial(is_gradebook, titles)), (page, is_term_page)):
+        text = path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+        if text and not is_ours(text):
+            raise InputError(
+                f"{path} exists, and is not what `nmtkit gradebook` writes for this course. "
+                "Move it, or choose another name for --out."
+            )
 
 
 def _print_export(console: Console, export: TermExport) -> None:

@@ -71,7 +71,7 @@ def sections(result: Result, shown: Collection[Visibility] = EVERYTHING) -> list
     for function in dict.fromkeys(check.function for check in checks):
         own = [deduction for deduction in deductions if deduction.function == function]
         section = Section(function, [c for c in checks if c.function == function], own, None)
-        if not result.priced or section.max_score == result.max_score_of(function):
+        if section.max_score == result.max_score_of(function):
             score = section.max_score - sum(deduction.cost for deduction in own)
             section = section._replace(score=max(0.0, round(score, 2)))
         found.append(section)

@@ -128,7 +128,7 @@ class Facts:
 
     @cached_property
     def hand_ins(self) -> dict[str, list[HandIn]]:
-        """By name, the latest last."""
+        """By name, the latest last. Of the news, it has those that are not on record yet."""
         stored = self.folder.hand_ins()
         found = {name: own for name, own in stored.items() if name not in self.news.without}
         for one in self.news.hand_ins:

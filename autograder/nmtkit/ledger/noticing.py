@@ -12,6 +12,7 @@ from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.marker_files import MarkerFile
 from nmtkit.ledger.memory import AdjustedWork
 from nmtkit.ledger.prices import keys_of_fault
+from nmtkit.ledger.rosters import kept_rosters
 from nmtkit.ledger.rows import Row
 from nmtkit.ledger.written import NO_ANSWER, note_mark, problem_with
 from nmtkit.platforms.people import Person
@@ -131,6 +132,10 @@ def numbered(adjustment: Adjustment, facts: Facts, own: list[HandIn]) -> HandIn:
 def _note_roster_times(facts: Facts, roster: Roster) -> None:
     """A roster's time is that of the student's last hand-in, so an older one keeps its own."""
     times, found = facts.memory.roster_times, {one.id: one for one in facts.news.hand_ins}
+    has_new_work = any(
+        one.identity.platform == "moodle" and one in facts.hand_ins[one.name]
+        for one in facts.news.hand_ins
+    )
     for person, own in _hand_ins_by_person(facts, roster):
         said = facts.said_by_moodle.get(person)
         time, known = roster.times.get(person), [t for one in own for t in times.get(one.id, ())]
@@ -141,17 +146,19 @@ def _note_roster_times(facts: Facts, roster: Roster) -> None:
         for one in latest or [one for one in own if arrival_order(one)[0] == newest]:
             # Without a new download, Moodle's later time is that of work which is not here yet.
             is_later = roster.platform == "moodle" and one.id in times
-            if not (is_later and is_after(time, times[one.id])) or _is_new(found.get(one.id)):
+            is_ahead = is_later and is_after(time, times[one.id])
+            if not is_ahead or (latest and (has_new_work or _came_together(facts, found[one.id]))):
                 times.setdefault(one.id, []).append(time)
 
 
-def _is_new(found: HandIn | None) -> bool:
-    """It lies in a download that was saved after the kit first saw these files."""
-    if found is None:
+def _came_together(facts: Facts, found: HandIn) -> bool:
+    """With a new worksheet, a download that was saved again may rightly have no new work."""
+    kept = (one.path.read_bytes() for one in kept_rosters(facts.folder))
+    if not facts.news.roster or facts.news.roster.read_bytes() in kept:
         return False
     source = Path(found.identity.source)
     nearest = next(filter(Path.exists, (source, *source.parents)))  # It may be inside a zip.
-    saved = max(path.stat().st_ctime for path in (nearest, *nearest.glob("*")) if path.exists())
+    saved = max(path.stat().st_mtime for path in (nearest, *nearest.glob("*")) if path.exists())
     return saved > arrival_order(found)[0]
 
 

@@ -38,20 +38,19 @@ def code_fingerprints(result: Result) -> tuple[str, ...]:
 
 
 def keys_of_fault(line: Deduction, result: Result, code: Sequence[str]) -> list[str]:
-    """Under these, a price for the line finds the same code again."""
+    """Under these, a price for the line finds the same code again, also under another seed.
+
+    It also stands for the mends that a later run finds in place of the fault.
+    """
     has_mends = any(one.function == line.function and _is_a_mend(one) for one in result.deductions)
-    return code_keys(line, code) + ([] if has_mends else _mend_keys(line, code))
+    as_mends = () if has_mends else code_keys(replace(line, basis="mend", group=""), code)
+    return [*code_keys(line, code), *as_mends]
 
 
 def code_keys(line: Deduction, code: Sequence[str]) -> list[str]:
-    """A price also stands for the mends that a later run finds in place of its fault."""
-    if _is_a_mend(line):
-        return _mend_keys(line, code)
-    return [f"{line.function}:{one}" for one in code if line.group]
-
-
-def _mend_keys(line: Deduction, code: Sequence[str]) -> list[str]:
-    return [f"mends of {line.function}:{one}" for one in code]
+    """Under these, the line looks for its price. None if it is a named mistake or absent work."""
+    what = line.function if line.group else _fault_of(line)
+    return [f"{what}:{one}" for one in code if what]
 
 
 def _is_a_mend(line: Deduction) -> bool:
@@ -59,6 +58,7 @@ def _is_a_mend(line: Deduction) -> bool:
 
 
 def _fault_of(line: Deduction) -> str:
+    """Its id. All the mends of a function count as one fault."""
     return f"mends of {line.function}" if _is_a_mend(line) else line.group
 
 
@@ -85,11 +85,11 @@ class Prices:
             for line in result.deductions
             if self.decisions
         }
-        return {group: decision for group, decision in found.items() if decision}
+        return {fault: decision for fault, decision in found.items() if decision}
 
 
 def with_decisions(result: Result, decisions: Mapping[str, Decision]) -> Result:
-    """`decisions` is by group. A price is cut to what its function has left, so lines add up."""
+    """`decisions` is by fault. A price is cut to what its function has left, so lines add up."""
     if not any(_fault_of(line) in decisions for line in result.deductions):
         return result
     left = {line.function: result.max_score_of(line.function) for line in result.deductions}

@@ -13,6 +13,7 @@ from nmtkit.platforms.roster import Roster
 from nmtkit.results.result import Identity
 from nmtkit.results.tables import Value, write_table
 
+ID_HEADINGS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 TEST_STUDENT = ("studenttest", "teststudent")  # As its name stands in a download.
 
 
@@ -36,7 +37,7 @@ def _plain(title: str) -> str:
 
 def gradebook_csv(maxima: Mapping[str, float], lines: Iterable[Sent]) -> str:
     """`maxima` is by title. Canvas reads the first five columns by their place."""
-    header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *maxima]
+    header = [*ID_HEADINGS, *maxima]
     rows: list[list[Value]] = [["Points Possible", "", "", "", "", *maxima.values()]]
     for person, grades, _ in lines:
         ids = person.canvas_id, person.student_id, person.login or person.email

@@ -15,7 +15,7 @@ from nmtkit.results.tables import BYTE_ORDER_MARK, TableRow, Value, as_text, wri
 
 COMMENT = "feedback_comments"
 _EXTENSION = re.compile(r"Extension granted until: (.*?)(?: - |$)")
-_ID_COLUMNS = {"student_id": "ID number", "email": "Email address"}
+ID_HEADINGS = {"student_id": "ID number", "email": "Email address"}
 
 
 def statements(worksheet: Roster) -> dict[Person, PlatformWord]:
@@ -59,7 +59,7 @@ def worksheet_csv(worksheet: Roster, lines: Iterable[Sent]) -> str:
 
 def id_fields(people: Sequence[Person]) -> list[str]:
     """The kinds of id that everyone has, or else the commonest: one empty id fails the import."""
-    counts = {field: sum(bool(getattr(one, field)) for one in people) for field in _ID_COLUMNS}
+    counts = {field: sum(bool(getattr(one, field)) for one in people) for field in ID_HEADINGS}
     complete = [field for field, count in counts.items() if count == len(people)]
     return complete or [max(counts, key=counts.__getitem__)]
 
@@ -70,7 +70,7 @@ def gradebook_csv(titles: Iterable[str], fields: list[str], lines: Iterable[Sent
         [person.name, *(getattr(person, field) for field in fields), *grades]
         for person, grades, _ in lines
     ]
-    return write_table([["Full name", *(_ID_COLUMNS[field] for field in fields), *titles], *rows])
+    return write_table([["Full name", *(ID_HEADINGS[field] for field in fields), *titles], *rows])
 
 
 def feedback_name(person: Person, upload: Identity) -> str | None:

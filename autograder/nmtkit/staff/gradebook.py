@@ -1,7 +1,8 @@
 """One table for the term: a row for each student, and a column for each assignment."""
 
+import csv
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,19 @@ from nmtkit.platforms.grades import Sent
 from nmtkit.results.tables import BYTE_ORDER_MARK, Value, write_table
 from nmtkit.staff.exports import log_export
 from nmtkit.staff.remarks import differs_on_gradescope
+
+_WHO, _SUMS = ["student", "student_id", "email"], ["percent", "notes"]
+
+
+def is_gradebook(titles: Collection[str], text: str) -> bool:
+    """Whether the kit wrote it. An LMS's own export has other headings than the course's titles."""
+    first, *others = text.splitlines()
+    header = next(csv.reader([first[:100_000]]))
+    if header[:3] == _WHO and header[-2:] == _SUMS:
+        return True
+    grades = {*header} - {*canvas.ID_HEADINGS, "Full name", *moodle.ID_HEADINGS.values()}
+    is_empty = all(line.startswith("Points Possible") for line in others)
+    return grades <= {*titles} if grades else is_empty
 
 
 @dataclass
@@ -66,7 +80,7 @@ class Gradebook:
     def plain_csv(self) -> str:
         """Every total that there is, with a note where it may still change."""
         names = [one.name for one in self.assignments]
-        rows: list[list[Value]] = [["student", "student_id", "email", *names, "percent", "notes"]]
+        rows: list[list[Value]] = [[*_WHO, *names, *_SUMS]]
         for student in self.students:
             person, own = student.person, (self.row(student, one) for one in self.assignments)
             cells = [None if not r else "EX" if r.counts == "excused" else r.total for r in own]

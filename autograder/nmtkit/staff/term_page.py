@@ -65,6 +65,10 @@ def term_page(book: Gradebook, path: Path) -> Iterator[str]:
     )
 
 
+def is_term_page(text: str) -> bool:
+    return "<title>The term</title>" in text
+
+
 def _column(book: Gradebook, assignment: Assignment) -> Column:
     rows = (book.row(student, assignment) for student in book.students)
     counting = [row for row in rows if row and row.counts == "yes"]
