@@ -93,14 +93,12 @@ def _passages(cell: CodeCell, remarks: dict[Place | None, list[Remark]]) -> Iter
 @lru_cache(maxsize=32)  # A student has two pages.
 def _above_definition(name: str, cells: tuple[CodeCell, ...]) -> Place | None:
     """Of the last one; it may be line 0. Found as text, since the cell may not be valid Python."""
-    pattern = re.compile(
-        rf"^[ \t]*(?:def|class)[ \t]+{re.escape(name)}\b|^{re.escape(name)} *=", re.M
-    )
+    word = re.escape(name)
+    pattern = re.compile(rf"\n(?:[ \t]*(?:def|class)[ \t]+{word}\b|{word} *=)")
     found = [
         Place(cell.cell, cell.text.count("\n", 0, match.start()), cell.file)
         for cell in cells
-        if name in cell.text
-        for match in pattern.finditer(cell.text)
+        for match in pattern.finditer(f"\n{cell.text}")
     ]
     return found[-1] if found else None
 

@@ -99,6 +99,8 @@ def shows_missed_lines(row: Row, now: datetime) -> bool:
 
 def with_todays_visibility(result: Result, assignment: Assignment) -> Result:
     """What the course has hidden since the grading is hidden at once."""
+    if assignment.visibility() == "visible" and not assignment.settings.show:
+        return result
     now = {check.id: assignment.visibility(check.function, check.id) for check in result.checks}
 
     def latest(*values: Visibility) -> Visibility:

@@ -1,8 +1,9 @@
 """Which entries count when several markers have one for the same answer or fault."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
+
+from msgspec import Struct
 
 from nmtkit.results.text import points
 
@@ -21,8 +22,7 @@ class Judgement(Protocol):
 Kind = TypeVar("Kind", bound=Judgement)
 
 
-@dataclass(frozen=True)
-class Agreement(Generic[Kind]):
+class Agreement(Struct, Generic[Kind], frozen=True):
     entries: list[Kind]  # Those that nobody has overruled.
 
     @property

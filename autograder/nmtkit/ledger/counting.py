@@ -4,10 +4,12 @@ What is not known holds a total only if it can change it. So each possibility is
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import combinations, permutations
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.holds import Cause, Hold
@@ -18,8 +20,7 @@ from nmtkit.ledger.timing import When
 _MOST_UNORDERED = 5
 
 
-@dataclass(frozen=True, eq=False)
-class TimedHandIn:
+class TimedHandIn(Struct, frozen=True, eq=False):
     part: FolderEntry
     hand_in: HandIn
     when: When

@@ -1,6 +1,6 @@
 """All that is known about one results folder, read afresh from its files."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import cached_property
@@ -142,10 +142,10 @@ class Facts:
         return plan_entries(identities, self.standings, self.adjustments, self.elsewhere)
 
     @cached_property
-    def marker_files(self) -> Mapping[str, MarkerFile]:
+    def marker_files(self) -> dict[str, MarkerFile]:
         return {path.stem: MarkerFile(path) for path in marker_paths(self.folder.path)}
 
-    @cached_property
+    @property
     def marks(self) -> Marks:
         return Marks(self.marker_files.values(), self.memory)
 
@@ -174,16 +174,8 @@ class Facts:
             files[path.stem] = (
                 known if known and not known.has_changed_on_disk else MarkerFile(path)
             )
-        self.memory = memory
-        self._use(files)
-
-    def use_marker_file(self, file: MarkerFile) -> None:
-        self._use({**self.marker_files, file.marker: file})
-
-    def _use(self, files: Mapping[str, MarkerFile]) -> None:
-        self.marker_files = files
-        for made_from_them in ("marks", "prices"):
-            vars(self).pop(made_from_them, None)
+        self.memory, self.marker_files = memory, files
+        vars(self).pop("prices", None)
 
     def number_of(self, hand_in: HandIn) -> int:
         """Its place among the hand-ins of its name, from 1, as the kit first saw them."""

@@ -115,9 +115,10 @@ class ResultsFolder:
 
     def hand_ins_of(self, name: str) -> list[HandIn]:
         """Read in the order opposite to that of `save`, so that a running `grade` hides none."""
-        own = self.path / name
+        own = self.path.absolute() / name
         latest = [read_hand_in(name, own / file) for file in (WAITING, RECORD)]
-        earlier = (read_hand_in(name, path) for path in own.glob("earlier/[!.]*.json"))
+        paths = own.glob("earlier/[!.]*.json") if os.access(f"{own}/earlier", os.F_OK) else ()
+        earlier = (read_hand_in(name, path) for path in paths)
         found = [*sorted(filter(None, earlier), key=arrival_order), *filter(None, latest[::-1])]
         kept: dict[str, HandIn] = {}
         for one in found:

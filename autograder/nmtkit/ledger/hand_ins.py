@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -14,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nmtkit.ledger.marker_files import work_fingerprint
+from nmtkit.ledger.memory import stamp_of
 from nmtkit.ledger.prices import code_fingerprints
 from nmtkit.results.result import CheckResult, Identity, Provenance, Result, Status, Verdict
 
@@ -43,8 +42,7 @@ class _Envelope(msgspec.Struct):
 _RESULT, _ENVELOPE = msgspec.json.Decoder(Result), msgspec.json.Decoder(_Envelope)
 
 
-@dataclass(frozen=True, eq=False)
-class HandIn:
+class HandIn(msgspec.Struct, frozen=True, eq=False):
     name: str  # A student may hand in several times under one name.
     path: Path
     arrival: Arrival
@@ -98,20 +96,17 @@ def hand_in_of(result: Result, arrival: Arrival, path: Path, stamp: object = Non
 
 def read_hand_in(name: str, path: Path) -> HandIn | None:
     """None if there is no such file. A damaged one keeps its place, with no score."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a term has tens of thousands)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return _read_hand_in(name, path.absolute(), (status.st_mtime_ns, status.st_size, status.st_ino))
+    return _read_hand_in(name, path, stamp) if (stamp := stamp_of(path)) else None
 
 
 @cache
 def _read_hand_in(name: str, path: Path, stamp: object) -> HandIn:
-    nothing = Result(
-        name, "", Status.GRADER_FAULT, 0, Provenance("", "", "", ""), flags=(_DAMAGED,)
-    )
-    result, arrival = read_record(path) or (nothing, Arrival())
+    result, arrival = read_record(path) or (_damaged(name), Arrival())
     return hand_in_of(replace(result, submission=name), arrival, path, stamp)
+
+
+def _damaged(name: str) -> Result:
+    return Result(name, "", Status.GRADER_FAULT, 0, Provenance("", "", "", ""), flags=(_DAMAGED,))
 
 
 def read_record(path: Path) -> tuple[Result, Arrival] | None:

@@ -8,11 +8,11 @@ import hashlib
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from nmtkit.files import write_atomically
-from nmtkit.ledger.memory import fingerprint
+from nmtkit.ledger.memory import fingerprint, stamp_of
 from nmtkit.ledger.prices import Decision
 from nmtkit.results.tables import (
     BYTE_ORDER_MARK,
@@ -42,8 +42,7 @@ _NUMBERED_LINE = re.compile(r"([0-9]{1,3})\. (.+)")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,/][0-9]+)?")
 
 
-@dataclass(frozen=True)
-class MarkRow:
+class MarkRow(NamedTuple):
     """A mark as it is written down. `written.py` says what it is worth today."""
 
     marker: str
@@ -79,7 +78,8 @@ class MarkerFile:
         self.marks: dict[Key, MarkRow] = {}
         self.decisions: dict[str, Decision] = {}
         self.rows: dict[Key, TableRow] = {}
-        self._stamp = self._stamp_on_disk()
+        self._lines: dict[Key, bytes] = {}  # As they were last saved.
+        self._stamp = stamp_of(self.path)
         table = read_table(path, (), COLUMNS) if self._stamp else Table([], [])
         if table.header and not {"points", "rubric", "cost"} & set(table.columns):
             read_table(path, COLUMNS[:3], COLUMNS[3:])  # Raises an error that names the columns.
@@ -92,7 +92,7 @@ class MarkerFile:
 
     @property
     def has_changed_on_disk(self) -> bool:
-        return self._stamp != self._stamp_on_disk()
+        return self._stamp != stamp_of(self.path)
 
     def set_row(self, cells: Mapping[str, str]) -> None:
         """Add a row, or change these cells of it. Raises InputError, and then changes nothing."""
@@ -110,11 +110,12 @@ class MarkerFile:
         self._enter(key, TableRow(self.path, old.line, old.cells | cells, original))
 
     def save(self) -> None:
-        output = io.StringIO()
-        csv.writer(output).writerows([self._header, *(row.original for row in self.rows.values())])
-        self._stamp = (-1, -1)  # If the writing fails, the file is read again.
-        write_atomically(self.path, BYTE_ORDER_MARK + output.getvalue())
-        self._stamp = self._stamp_on_disk()
+        for key in self.rows.keys() - self._lines.keys():
+            self._lines[key] = _line(self.rows[key].original)
+        lines = BYTE_ORDER_MARK.encode(), _line(self._header), *(self._lines[k] for k in self.rows)
+        self._stamp = (-1, -1, -1)  # If the writing fails, the file is read again.
+        write_atomically(self.path, b"".join(lines))
+        self._stamp = stamp_of(self.path)
 
     def _enter(self, key: Key, row: TableRow) -> None:
         if (row.number("format") or FORMAT) > FORMAT:
@@ -129,10 +130,13 @@ class MarkerFile:
             self.marks.pop(key, None)
             self.marks.update({key: mark} if mark else {})
         self.rows[key] = row
+        self._lines.pop(key, None)
 
-    def _stamp_on_disk(self) -> tuple[int, int] | None:
-        status = self.path.stat() if self.path.exists() else None
-        return status and (status.st_mtime_ns, status.st_size)
+
+def _line(cells: list[str]) -> bytes:
+    output = io.StringIO()
+    csv.writer(output).writerow(cells)
+    return output.getvalue().encode()
 
 
 def marker_paths(results: Path) -> Iterator[Path]:

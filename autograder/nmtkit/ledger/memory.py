@@ -87,6 +87,15 @@ def read_memory(folder: Path) -> Memory:
         ) from error
 
 
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
+    """Changes when the file does. None if there is none."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
 def fingerprint(*parts: object) -> str:
     """Of plain values. Unlike a JSON writer, `ascii` takes any text."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]

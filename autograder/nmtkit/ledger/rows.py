@@ -1,11 +1,11 @@
 """One line of the ledger: whose it is, what makes up its total, and what holds it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from nmtkit.ledger.adjustments import Adjustment
@@ -23,23 +23,21 @@ from nmtkit.results.result import Identity, Provenance, Result, Status
 Counts = Literal["yes", "no", "excused", "left"]
 
 
-@dataclass(frozen=True)
-class Lateness:
+class Lateness(Struct, frozen=True):
     due: datetime | None = None  # The student's own.
     submitted_at: datetime | None = None
     is_late: bool | None = None  # None if that is not known.
-    charge: Charge | None = field(default_factory=Charge)  # None if that is not known.
+    charge: Charge | None = Charge()  # None if that is not known.
     free_days_left: int | None = None  # After this assignment. None if that is not known.
 
 
-@dataclass(frozen=True, eq=False)
-class Row:
+class Row(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
     entry: Entry
     hand_in: HandIn | None = None  # Of those under its name, the one that counts.
     score: float | None = 0.0  # The autograder's, with the staff's prices. None if there is none.
     counts: Counts = "yes"
-    prices: Mapping[str, Decision] = field(default_factory=dict)  # By a fault's id.
+    prices: Mapping[str, Decision] = {}  # By a fault's id.
     answers: tuple[Answer, ...] = ()
     written: float | None = None  # None while nothing is marked.
     lateness: Lateness = Lateness()

@@ -1,10 +1,10 @@
 """One student's rows for one assignment. A total is held until nothing can still change it."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from nmtkit.ledger.adjustments import Adjustment
 from nmtkit.ledger.agreement import Agreement
@@ -112,33 +112,22 @@ class Settling:
     def _with_work(self, attempts: list[TimedHandIn]) -> tuple[Row, set[int]]:
         base = {one: self._row(one) for one in attempts}
 
-        @cache
-        def charged(attempt: TimedHandIn, charge: Charge | None) -> Row:
-            return _with_charge(base[attempt], charge)
-
         def total_of(outcome: Possibility) -> float:
-            return charged(outcome.attempt, outcome.charge).total or 0.0
+            return _with_charge(base[outcome.attempt], outcome.charge).total or 0.0
 
         choice = choose(attempts, self.situation.rules, self.free_days, total_of)
         attempt, charge, _ = choice.outcomes[0]
         is_timed = all(hold.cause is Cause.WHICH_ATTEMPT for hold in choice.holds)
-        row = charged(attempt, charge if is_timed else None)
+        row = _with_charge(base[attempt], charge if is_timed else None)
+        of_rivals = ((one.label, hold) for one in choice.rivals for hold in one.holds)
         holds = [
             *attempt.holds,
-            *(
-                h._replace(detail=f"{one.label}: {h.detail}")
-                for one in choice.rivals
-                for h in one.holds
-            ),
+            *(hold._replace(detail=f"{label}: {hold.detail}") for label, hold in of_rivals),
             *choice.holds,
             *self._written_holds(row),
             *self._newer_work(attempts),
             *self._adjustment_holds(row, self._names(attempt)),
-            *(
-                hold
-                for part in dict.fromkeys(one.part for one in attempts)
-                for hold in match_holds(part)
-            ),
+            *(hold for one in attempts for hold in match_holds(one.part)),
         ]
         rivals = tuple(one.hand_in for one in choice.rivals if one.part.facts is row.facts)
         row = replace(row, holds=tuple(holds), rivals=rivals, remarks=tuple(self._remarks(row)))

@@ -1,18 +1,19 @@
 """What the marks make of a written answer. A mark remembers its answer and its rubric."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from nmtkit.course.questions import Question
 from nmtkit.course.rubric import line_points
 from nmtkit.ledger.agreement import Agreement, agreement
 from nmtkit.ledger.holds import Cause, Hold, acceptance
-from nmtkit.ledger.marker_files import Key, MarkerFile, MarkRow, work_fingerprint
+from nmtkit.ledger.marker_files import MarkerFile, MarkRow, work_fingerprint
 from nmtkit.ledger.memory import Marked, Memory, Rubric, fingerprint
 from nmtkit.results.text import points as points_text
 
@@ -20,15 +21,14 @@ NO_ANSWER = work_fingerprint("")
 _ALIKE = 0.6  # From this share of common text on, a line was only reworded.
 
 
-@dataclass(frozen=True)
-class AnswerMark:
+class AnswerMark(Struct, frozen=True):
     """One marker's mark, under today's rubric."""
 
     marker: str
     points: float | None  # None for a comment that has no points yet.
     lines: dict[int, str]
     comment: str = ""
-    overrules: Mapping[str, float | None] = field(default_factory=dict)
+    overrules: Mapping[str, float | None] = {}
     change: Literal["answer", "rubric", ""] = ""  # What is different since it was given.
     carry_over: str = ""  # If it can follow the new rubric: what the staff accept to let it.
 
@@ -37,8 +37,7 @@ class AnswerMark:
         return self.points
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """Where one answer stands."""
 
     question: Question
@@ -106,22 +105,16 @@ class Answer:
             yield Hold(Cause.UNMARKED, f"{name}: it is not marked yet.")
 
 
-class Marks:
+class Marks(NamedTuple):
     """All the markers' rows of one results folder."""
 
-    def __init__(self, files: Iterable[MarkerFile], memory: Memory) -> None:
-        self._memory = memory
-        self._rows: dict[Key, list[MarkRow]] = defaultdict(list)
-        for file in files:
-            for key, row in file.marks.items():
-                self._rows[key].append(row)
-
-    def rows(self, submission: str, question: Question) -> list[MarkRow]:
-        return self._rows.get((submission, question.id), [])
+    files: Collection[MarkerFile]
+    memory: Memory
 
     def of(self, submission: str, question: Question, work: str) -> list[AnswerMark]:
         """Every mark under this name. `work` is the fingerprint of the answer as it is now."""
-        return [self.today(row, question, work) for row in self.rows(submission, question)]
+        rows = (file.marks.get((submission, question.id)) for file in self.files)
+        return [self.today(row, question, work) for row in rows if row]
 
     def again(self, answer: Answer) -> Answer:
         """With these marks. One follows its answer to a new submission, and beats Gradescope's."""
@@ -137,8 +130,8 @@ class Marks:
         return replace(answer, marks=agreement(current or marks))
 
     def today(self, row: MarkRow, question: Question, work: str) -> AnswerMark:
-        now, seen = rubric_of(question), self._memory.marks.get(row.key)
-        then = self._memory.rubrics[seen.rubric] if seen else now
+        now, seen = rubric_of(question), self.memory.marks.get(row.key)
+        then = self.memory.rubrics[seen.rubric] if seen else now
         old = {n: text or then.lines[n - 1] for n, text in row.lines.items()}
         given = sum_of_lines(old.values(), then.points) if row.points is None else row.points
         said = row.row["comment"], row.overrules
@@ -156,7 +149,7 @@ class Marks:
         if new == given and _asks_the_same(then, now, is_a_sum):
             return AnswerMark(row.marker, new, lines, *said)
         about = fingerprint(row.key, now)
-        if acceptance(Cause.RUBRIC.word, about) in self._memory.accepted:
+        if acceptance(Cause.RUBRIC.word, about) in self.memory.accepted:
             return AnswerMark(row.marker, new, lines, *said)
         return AnswerMark(row.marker, given, lines, *said, change="rubric", carry_over=about)
 

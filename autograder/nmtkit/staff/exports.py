@@ -154,10 +154,11 @@ def _pages(
 
 
 def _zip(facts: Facts, name: str, contents: Iterable[tuple[str, bytes]]) -> list[Path]:
-    """No path, if it would be empty."""
+    """No path, if it is empty. One that is there is up to date: any change to a row removes it."""
     path = facts.folder.path / name
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for member, content in contents:
-            archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED, 1)
-        count = len(archive.namelist())
-    return [path] if count else []
+    if not zipfile.is_zipfile(path):
+        with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            for member, content in contents:
+                archive.writestr(zipfile.ZipInfo(member), content, zipfile.ZIP_DEFLATED, 1)
+    with zipfile.ZipFile(path) as archive:
+        return [path] if archive.namelist() else []

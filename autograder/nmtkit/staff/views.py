@@ -1,6 +1,7 @@
 """Write a results folder's tables and pages from the ledger. Nothing is graded or added here."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -22,7 +23,7 @@ from nmtkit.ledger.rows import Row
 from nmtkit.ledger.totals import Ledger
 from nmtkit.staff import spreadsheets, staff_pages
 from nmtkit.staff.exports import Export, write_exports
-from nmtkit.staff.remarks import needs_a_person, remarks
+from nmtkit.staff.remarks import place_of, remarks
 from nmtkit.staff.similarity.staleness import mark_if_stale
 from nmtkit.staff.summary import ClassSummary, Company
 
@@ -75,7 +76,7 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     folder.write_or_remove(files.NOT_GRADED, not_graded or "")
     questions = read_questions(facts.assignment)
     for row in rows:
-        has_pages = all((folder.path / row.name / name).exists() for name in _PAGES)
+        has_pages = all(os.access(f"{folder.path}/{row.name}/{page}", os.F_OK) for page in _PAGES)
         if shown[row.name] != before.get(row.name) or not has_pages:
             _write_students_files(row, summary.company[row.name], questions, now)
     exports = write_exports(facts, rows, now)
@@ -100,27 +101,18 @@ def _shown(summary: ClassSummary, now: datetime) -> Iterator[LastShown]:
     common = fingerprint(
         *(__version__, facts.assignment.settings, settings.late, settings.timezone),
         *(settings.visibility, read_questions(facts.assignment), facts.label.passed_over),
+        *(facts.max_total, str(place_of(facts))),
     )
     for row in summary.rows:
+        work = [one.stamp for one in facts.hand_ins.get(row.entry.record, ())]
+        who = row.identity, row.entry.match, row.counts, summary.company[row.name].in_short
+        marks = row.prices, [(one.points, one.marks) for one in row.answers]
         adjustments = [one.row.cells for one in row.adjustments]
-        answers = [(one.points, one.marks) for one in row.answers]
-        pages = fingerprint(
-            *(common, row.hand_in and row.hand_in.stamp, row.identity, row.counts, row.prices),
-            *(
-                answers,
-                row.lateness,
-                adjustments,
-                needs_a_person(row),
-                [*remarks(row)],
-                row.facts.max_total,
-            ),
-            *(
-                is_past_due(row, now),
-                shows_missed_lines(row, now),
-                summary.company[row.name].in_short,
-            ),
-        )
-        yield LastShown(row.hand_in.key if row.hand_in else "", row.total, pages)
+        notes = [(hold.cause.name, hold.detail) for hold in row.holds], [*remarks(row)]
+        times = row.lateness, is_past_due(row, now), shows_missed_lines(row, now)
+        key = row.hand_in.key if row.hand_in else ""
+        pages = fingerprint(common, work, who, marks, adjustments, notes, times)
+        yield LastShown(key, row.total, pages)
 
 
 def _write_students_files(

@@ -91,7 +91,7 @@ class _Views:
     def next_to_mark(self, number: int) -> Response:
         """The first answer after `?after=CODE` that needs a person; the overview if none does."""
         to_do = self.marker.progress(self.questions.get(number) or abort(404)).to_do
-        later = [code for code in to_do if code > request.args.get("after", "")] or to_do
+        later = [code for code in to_do if code > request.args.get("after", "")] or [*to_do]
         if not later:
             return redirect(url_for("overview"))
         return redirect(url_for("answer", number=number, code=later[0]))

@@ -15,7 +15,7 @@ from nmtkit.ledger.accepting import accept
 from nmtkit.ledger.agreement import Agreement
 from nmtkit.ledger.holds import Cause
 from nmtkit.ledger.marker_files import MARKS_FOLDER, Key, MarkerFile, overrules_cell, rubric_cell
-from nmtkit.ledger.memory import MEMORY, fingerprint
+from nmtkit.ledger.memory import MEMORY, fingerprint, stamp_of
 from nmtkit.ledger.noticing import note_marks
 from nmtkit.ledger.opening import open_ledger
 from nmtkit.ledger.places import assignment_of
@@ -44,20 +44,30 @@ class DecisionForm(msgspec.Struct, forbid_unknown_fields=True):
 
 class Progress(NamedTuple):
     total: int
-    to_do: list[str]  # The codes of the answers that need a person, in the page's order.
-    conflicts: list[str]
-    changed: list[str]
-    can_follow_rubric: list[str]
+    to_do: dict[str, Answer]  # Those that need a person, by code, in the page's order.
 
     @property
     def done(self) -> int:
         return self.total - len(self.to_do)
+
+    @property
+    def conflicts(self) -> list[str]:
+        return [c for c, one in self.to_do.items() if one.marks.is_conflict and not one.change]
+
+    @property
+    def changed(self) -> list[str]:
+        return [code for code, one in self.to_do.items() if one.change]
+
+    @property
+    def can_follow_rubric(self) -> list[Answer]:
+        return [one for one in self.to_do.values() if any(m.carry_over for m in one.marks.entries)]
 
 
 class Marker:
     def __init__(self, out: Path, course: Path | None, name: str, share: Share) -> None:
         self.out, self._course, self.name, self.share = out, course, name, share
         self._marks_stamp: object = None
+        self._unmarked: dict[str, Answer | None] = {}  # By code; None for one that is marked.
         self._read_all()
 
     def refresh(self) -> None:
@@ -68,6 +78,7 @@ class Marker:
             elif self._stamp_of_marks() != self._marks_stamp:
                 decisions = self.facts.prices.decisions
                 self.facts.reread_marks()
+                self._unmarked.clear()
                 self._note_marks()
                 if decisions != self.facts.prices.decisions:  # A price can change what counts.
                     self._read_all()
@@ -89,19 +100,11 @@ class Marker:
         return min(found, key=lambda status: status.agreed is not None)
 
     def progress(self, question: Question) -> Progress:
-        now = {code: self.status(item) for code, item in self.worklist.answers[question.id].items()}
-        to_do = {code: answer for code, answer in now.items() if answer.points is None}
-        return Progress(
-            len(now),
-            list(to_do),
-            conflicts=[
-                code for code, one in to_do.items() if one.marks.is_conflict and not one.change
-            ],
-            changed=[code for code, one in to_do.items() if one.change],
-            can_follow_rubric=[
-                c for c, one in to_do.items() if any(m.carry_over for m in one.marks.entries)
-            ],
-        )
+        items, known = self.worklist.answers[question.id], self._unmarked
+        for code in items.keys() - known.keys():
+            answer = self.status(items[code])
+            known[code] = answer if answer.points is None else None
+        return Progress(len(items), {code: one for code in items if (one := known[code])})
 
     def mark_version(self, item: Item) -> str:
         """Changes with the answer, the rubric and this marker's own row."""
@@ -128,7 +131,7 @@ class Marker:
         cells = {"submission": key[0], "question": key[1], "work": item.answer.work}
         cells |= {"rubric": rubric_cell(question.rubric, form.lines), "comment": form.comment}
         cells["points"] = "" if given is None else points(given)
-        with self.own_file() as file:
+        with self.own_file(item) as file:
             now = self.worklist.answers.get(question.id, {}).get(item.code)
             if not now or form.version != self.mark_version(now):
                 raise InputError(_STALE)
@@ -159,8 +162,11 @@ class Marker:
         self.refresh()
 
     @contextmanager
-    def own_file(self) -> Iterator[MarkerFile]:
-        """As it is on disk now, since the same marker may have a second page open."""
+    def own_file(self, only: Item | None = None) -> Iterator[MarkerFile]:
+        """As it is on disk now, since the same marker may have a second page open.
+
+        If `only` one answer's row is changed, the others' progress is not worked out again.
+        """
         with self.facts.folder.lock():
             self.refresh()
             file = self.facts.marker_files.get(self.name) or MarkerFile(self.path)
@@ -171,8 +177,17 @@ class Marker:
             self._marks_stamp = None  # If the writing fails, the file is read again.
             if file.rows:
                 file.save()
-                self.facts.use_marker_file(file)
+                self.facts.marker_files[self.name] = file
             self._note_marks()
+            self._forget_progress(only)
+
+    def _forget_progress(self, only: Item | None) -> None:
+        if only is None:
+            self._unmarked.clear()
+            return
+        for code, item in self.worklist.answers[only.answer.question.id].items():
+            if only.hand_in.name in item.answer.names:
+                self._unmarked.pop(code, None)
 
     @property
     def path(self) -> Path:
@@ -182,6 +197,7 @@ class Marker:
         with open_ledger({self.out: assignment_of(self.out, self._course)}) as ledger:
             self.facts = ledger.term.folders[0]
             self.worklist = Worklist(self.facts, ledger.rows[self.facts], self.share)
+            self._unmarked.clear()
             self._work_stamp = self._stamp_of_work()
             self._marks_stamp = self._stamp_of_marks()
 
@@ -223,15 +239,8 @@ class Marker:
                 for e in entries
                 if e.name not in (MEMORY, MARKS_FOLDER) and not e.name.endswith((".lock", ".part"))
             }
-        return own, [_stamp(path) for path in settings]
+        return own, [*map(stamp_of, settings)]
 
     def _stamp_of_marks(self) -> object:
-        return [
-            _stamp(path)
-            for path in (self.out / MEMORY, *sorted(self.out.glob(f"{MARKS_FOLDER}/*")))
-        ]
-
-
-def _stamp(path: Path) -> object:
-    status = path.stat() if path.exists() else None
-    return path.name, status and (status.st_mtime_ns, status.st_size, status.st_ino)
+        paths = self.out / MEMORY, *self.out.glob(f"{MARKS_FOLDER}/*")
+        return {path: stamp_of(path) for path in paths}

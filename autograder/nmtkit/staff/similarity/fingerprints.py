@@ -8,15 +8,17 @@ import ast
 import builtins
 import warnings
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
 
-from copydetect.utils import get_document_fingerprints
+from copydetect.utils import hashed_kgrams
 
 PASSAGE_NODES = 8  # About one short statement.
 
-_NOT_COMPARED = (ast.expr_context, ast.Import, ast.ImportFrom, ast.Pass, ast.arguments, ast.Assert)
-_TYPE_HINTS = ("annotation", "returns")
+_NOT_COMPARED = (ast.Import, ast.ImportFrom, ast.Pass, ast.arguments, ast.Assert)
+_PASSED_OVER = ("annotation", "returns", "ctx")
+_STATEMENTS = (ast.stmt, ast.ExceptHandler)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BUILTINS = frozenset(dir(builtins))
 
@@ -32,45 +34,57 @@ def fingerprints(code: str) -> Fingerprints:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            statements = [list(_nodes(statement)) for statement in ast.parse(code).body]
+            statements = [_nodes(statement) for statement in ast.parse(code).body]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         statements = []
     own = {name for nodes in statements for node, _ in nodes if (name := defined_by(node))}
     found = Fingerprints({}, [])
     for nodes in statements:
         # As numbers, because Python's hash of a text differs from run to run.
-        tokens = tuple(zlib.crc32(_token(node, own).encode()) for node, _ in nodes)
-        _, places = get_document_fingerprints(tokens, PASSAGE_NODES, window_size=1)
-        offset = len(found.nodes)
-        for passage, starts in places.items():
-            found.places.setdefault(int(passage), []).extend(offset + int(at) for at in starts)
+        tokens = tuple(_number(_token(node, own)) for node, _ in nodes)
+        passages = hashed_kgrams(tokens, PASSAGE_NODES).tolist()
+        for start, passage in enumerate(passages, len(found.nodes)):
+            found.places.setdefault(passage, []).append(start)
         found.nodes.extend(nodes)
     return found
 
 
-def _nodes(top: ast.stmt) -> Iterator[tuple[ast.AST, ast.AST]]:
-    waiting: list[tuple[object, ast.AST]] = [(top, top)]
+@lru_cache(maxsize=4096)
+def _number(token: str) -> int:
+    return zlib.crc32(token.encode())
+
+
+def _nodes(top: ast.stmt) -> list[tuple[ast.AST, ast.AST]]:
+    found: list[tuple[ast.AST, ast.AST]] = []
+    waiting: list[tuple[Any, ast.AST]] = [(top, top)]
     while waiting:
         node, statement = waiting.pop()
-        if not isinstance(node, ast.AST) or isinstance(node, _NOT_COMPARED) or _is_remark(node):
+        fields = _compared_fields(type(node))  # type: ignore[arg-type]
+        if fields is None or (type(node) is ast.Expr and _is_remark(node.value)):
             continue
-        if isinstance(node, ast.stmt | ast.ExceptHandler):
+        if isinstance(node, _STATEMENTS):
             statement = node
-        yield node, statement
-        for name in reversed(node._fields):
-            value = None if name in _TYPE_HINTS else getattr(node, name, None)
-            if isinstance(value, list):
+        found.append((node, statement))
+        for name in fields:
+            if type(value := getattr(node, name, None)) is list:
                 waiting += [(child, statement) for child in reversed(value)]
             elif isinstance(value, ast.AST):
                 waiting.append((value, statement))
+    return found
 
 
-def _is_remark(node: ast.AST) -> bool:
+@cache
+def _compared_fields(kind: type) -> tuple[str, ...] | None:
+    """The last first. None for what is not compared at all."""
+    if not issubclass(kind, ast.AST) or issubclass(kind, _NOT_COMPARED):
+        return None
+    return tuple(name for name in reversed(kind._fields) if name not in _PASSED_OVER)
+
+
+def _is_remark(value: ast.expr) -> bool:
     """A docstring or a `print`, which can be added to a copy without understanding it."""
-    if not isinstance(node, ast.Expr):
-        return False
-    called = getattr(node.value, "func", None)
-    return isinstance(node.value, ast.Constant) or getattr(called, "id", "") == "print"
+    called = getattr(value, "func", None)
+    return isinstance(value, ast.Constant) or getattr(called, "id", "") == "print"
 
 
 def defined_by(node: ast.AST) -> str:
