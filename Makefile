@@ -36,6 +36,7 @@ audit: install
 
 bench: install
 	$(BIN)/python benchmarks/grading.py
+	$(BIN)/python benchmarks/waits.py
 	$(BIN)/python benchmarks/intake.py
 	$(BIN)/python benchmarks/term.py
 	$(BIN)/python benchmarks/marking_by_hand.py

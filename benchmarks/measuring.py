@@ -62,7 +62,7 @@ def measure(
             try:
                 process.wait(sample_every)
             except subprocess.TimeoutExpired:
-                peak = max(peak, _proportional_size(psutil.Process(process.pid)))
+                peak = max(peak, proportional_size(psutil.Process(process.pid)))
         seconds = time.perf_counter() - started
         if process.returncode:
             output.seek(0)
@@ -70,7 +70,7 @@ def measure(
     return Cost(seconds, peak / 1e6)
 
 
-def _proportional_size(root: psutil.Process) -> int:
+def proportional_size(root: psutil.Process) -> int:
     """PSS in bytes: a page that forks share is counted once among them."""
     total = 0
     for process in (root, *root.children(recursive=True)):
