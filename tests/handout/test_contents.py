@@ -74,7 +74,7 @@ def test_the_committed_template_is_fresh():
 
 
 def test_a_second_build_gives_the_same_bytes(built, tmp_path, monkeypatch):
-    notebooks._run_otter_assign.cache_clear()
+    monkeypatch.setenv("NMTKIT_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr("nmtkit.authoring.handout.verification.verify", lambda *_, **__: None)
     main(["build", "--out", str(tmp_path), "--course", str(COURSE.assignments_dir.parent)])
     expected = ["handout.zip", *(f"gradescope/{name}.zip" for name in NAMES)]

@@ -9,8 +9,7 @@ from nbformat.v4 import new_code_cell
 from gradescope_support import borrow_answer_key, run_autograder, unpack
 from handout_support import COURSE, NAMES, TEMPLATE
 from nmtcourse.checking.selfcheck import PASSED
-from nmtkit.authoring.handout.filling import solve
-from nmtkit.authoring.handout.lesson import warmup_names
+from nmtkit.authoring.handout.filling import answer_cells, solve
 from nmtkit.authoring.handout.notebooks import blank_notebook
 from nmtkit.authoring.handout.preview import (
     check_reports,
@@ -42,6 +41,7 @@ def test_a_solved_notebook_runs_and_earns_everything(name, built, handout, tmp_p
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assignment, folder = COURSE.assignment(name), tmp_path / "mis deberes"
     notebook = made_small(nbformat.reads(handout[assignment.notebook_name], 4), assignment)
+    warmups = answer_cells(notebook, warmups=True)
     solve(notebook, assignment)
     folder.mkdir()
     earlier = [item for item in solved_earlier_notebooks(assignment).items() if ".ipynb" in item[0]]
@@ -54,7 +54,7 @@ def test_a_solved_notebook_runs_and_earns_everything(name, built, handout, tmp_p
     execute(notebook, folder)
 
     reports = check_reports(notebook)
-    assert len(reports) == len(assignment.functions) + len(warmup_names(assignment))
+    assert len(reports) == len(assignment.functions) + len(warmups)
     assert all("All test cases passed" in report for report in reports), reports
     assert PASSED in self_check_report(notebook)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -106,6 +106,44 @@ def test_a_broken_course_is_refused_with_each_cause_and_nothing_is_written(tmp_p
     assert not (tmp_path / "out").exists()
 
 
+def test_another_build_repeats_only_what_an_edit_touches(tmp_path, monkeypatch, capsys):
+    lesson = f"{LESSON}\nIt gives A!\n<!-- example of shout: *shout(['a']) -->\n"
+    checks = f"{CHECKS}    assert open('files/mark.txt').read() == '!'\n"
+    gradable_course(tmp_path, lesson=lesson, checks=checks)
+    write(tmp_path, {"assignments/files/mark.txt": "!"})
+    monkeypatch.setenv("NMTKIT_CACHE", str(tmp_path / "cache"))
+    assert build(tmp_path) == 0
+    first = (tmp_path / "out/handout.zip").read_bytes()
+
+    with monkeypatch.context() as patch:
+        patch.delattr("subprocess.Popen")
+        patch.delattr("otter.assign.main")
+        assert build(tmp_path) == 0
+    assert (tmp_path / "out/handout.zip").read_bytes() == first
+
+    for name, text, told in [
+        ("shouting/lesson.md", lesson.replace("gives A", "gives B"), "does not show 'A!'"),
+        ("shouting/public_checks.py", checks.replace('}!"', '}?"'), "fails its own public check"),
+        ("files/mark.txt", "?", "fails its own public check"),
+    ]:
+        before = (tmp_path / "assignments" / name).read_text(encoding="utf-8")
+        write(tmp_path / "assignments", {name: text})
+        assert build(tmp_path) == 2
+        assert told in capsys.readouterr().err
+        write(tmp_path / "assignments", {name: before})
+
+
+def test_a_damaged_or_unwritable_cache_changes_no_notebook(tmp_path, monkeypatch):
+    assignment = small_course(tmp_path)
+    monkeypatch.setenv("NMTKIT_CACHE", str(tmp_path / "cache"))
+    files = contents.assignment_files(assignment)
+    [entry] = (tmp_path / "cache").glob("*/*")
+    entry.write_bytes(entry.read_bytes()[:-9])
+    assert contents.assignment_files(assignment) == files
+    monkeypatch.setenv("NMTKIT_CACHE", str(entry))
+    assert contents.assignment_files(assignment) == files
+
+
 @pytest.mark.parametrize(
     ("text", "told"),
     [

@@ -10,7 +10,7 @@ from nmtkit.course import WHEEL_ZONES, Assignment
 from nmtkit.gradescope.layout import ASSIGNMENT, KIT, PRICES
 from nmtkit.ledger.opening import decisions_in_the_term
 from nmtkit.sandbox.course_files import worker_files
-from nmtkit.zips import Files, folder_files, write_zip
+from nmtkit.zips import Files, folder_files, visible_files, write_zip
 
 _SCRIPTS = Path(nmtkit.__file__).parent / "gradescope" / "scripts"
 # The instructor's tools, which grading one submission does not use.
@@ -40,25 +40,18 @@ def _course_files(assignment: Assignment) -> Files:
     course = assignment.course
     files = {ASSIGNMENT: f"{assignment.name}\n".encode()}
     files[PRICES] = msgspec.json.encode(decisions_in_the_term(assignment))
-    owners = {
-        path: each.name
-        for each in course.assignments
-        for path in (each.hidden_tests, each.reference, each.mistakes, *each.frozen)
-    }
-    for zone, folder in zip(WHEEL_ZONES, course.zones, strict=True):
-        for name, content in folder_files(folder, f"{KIT}/{zone}").items():
-            if _is_needed(folder / Path(name).relative_to(Path(KIT, zone)), assignment, owners):
-                files[name] = content
-    for path in worker_files(course):
-        name = path.relative_to(course.assignments_dir).as_posix()
-        files[f"{KIT}/{WHEEL_ZONES[0]}/{name}"] = path.read_bytes()
+    for path in _needed_files(assignment):
+        for zone, folder in zip(WHEEL_ZONES, course.zones, strict=True):
+            if path.is_relative_to(folder):
+                files[f"{KIT}/{zone}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
     return files
 
 
-def _is_needed(path: Path, assignment: Assignment, owners: dict[Path, str]) -> bool:
-    if path in owners:
-        return owners[path] == assignment.name
+def _needed_files(assignment: Assignment) -> set[Path]:
+    """What all the assignments share, and what is this one's own."""
     course = assignment.course
+    shared = {*visible_files(course.graders_dir), *course.solutions_dir.glob("[!.]*")}
+    shared -= {path for each in course.assignments for path in (each.hidden_tests, each.reference)}
+    own = assignment.hidden_tests, assignment.reference, assignment.mistakes, *assignment.frozen
     settings = course.assignments_dir / "course.toml", assignment.lesson_dir / "questions.toml"
-    is_shared = path.is_relative_to(course.graders_dir) or path.parent == course.solutions_dir
-    return is_shared or path in settings
+    return set(filter(Path.is_file, [*shared, *own, *settings, *worker_files(course)]))

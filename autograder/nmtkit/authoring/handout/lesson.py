@@ -49,7 +49,9 @@ def master_notebook(assignment: Assignment, quick: bool = False) -> NotebookNode
     """The lesson with its solutions and checks; `quick` takes the small sizes that it offers."""
     parts = list(_parts(assignment, quick))
     _check_directives(parts, assignment)
-    exercises = read_exercises(assignment, warmup_names(assignment))
+    directives = (part.partition(": ") for part in parts if isinstance(part, str))
+    warmups = [name for kind, _, name in directives if kind == "warmup"]
+    exercises = read_exercises(assignment, warmups)
 
     cells = [new_raw_cell(_OTTER_CONFIG)]
     for part in parts:
@@ -67,18 +69,12 @@ def master_notebook(assignment: Assignment, quick: bool = False) -> NotebookNode
     return master
 
 
-def warmup_names(assignment: Assignment) -> list[str]:
-    """The ungraded exercises that the lesson has, in order."""
-    directives = (part.partition(": ") for part in _parts(assignment) if isinstance(part, str))
-    return [name for kind, _, name in directives if kind == "warmup"]
-
-
 def _markdown_cells(text: str) -> list[NotebookNode]:
     cells = jupytext.reads(text, fmt="md:markdown").cells
     return [cell for cell in cells if cell.source.strip()]
 
 
-def _parts(assignment: Assignment, quick: bool = False) -> Iterator[NotebookNode | str]:
+def _parts(assignment: Assignment, quick: bool) -> Iterator[NotebookNode | str]:
     """The lesson's cells, with its directives between them as strings."""
     for cell in _markdown_cells(lesson_text(assignment)):
         if cell.cell_type == "code":

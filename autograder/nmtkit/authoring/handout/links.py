@@ -6,6 +6,7 @@ import mimetypes
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from nmtkit.zips import visible_files
 
 LARGEST_EMBEDDED_BYTES = 500_000  # A larger picture would make every submission slow to upload.
 
+_MARKDOWN = MarkdownIt("commonmark")
 _FORMULA_OR_CODE = re.compile(r"(`+)[^`].*?\1|\$\$.*?\$\$|\$[^$\n]+\$", re.DOTALL)
 _LINK_WITH_A_SPACE = re.compile(r"\]\((\S[^()\n]* [^()\n]*\.\w{2,5})\)")
 
@@ -88,7 +90,7 @@ def _handout_paths(assignment: Assignment) -> set[str]:
 
 
 def _local_links(text: str, assignment: Assignment) -> list[_Link]:
-    links = _Links(MarkdownIt("commonmark").render(_FORMULA_OR_CODE.sub("", text)))
+    links = _Links(_MARKDOWN.render(_FORMULA_OR_CODE.sub("", text)))
     if unread := _LINK_WITH_A_SPACE.search(links.text):
         raise InputError(
             f"{assignment.lesson} links to {unread[1]}, and Markdown does not read a link with a "
@@ -116,16 +118,21 @@ def _with_picture(text: str, address: str, picture: Path) -> str:
 
 def _check_code(source: str, shipped: set[str], beside: set[str], assignment: Assignment) -> None:
     """A path that starts with `files/` is a link, and so is the name of a file by the lesson."""
-    from IPython.core.inputtransformer2 import TransformerManager
-
-    python = TransformerManager().transform_cell(source)
-    origin = f"A code cell of {assignment.lesson}, which starts {source.strip()[:40]!r},"
-    for statement in AuthoredModule.parse(python, origin).statements:
+    for statement in _statements(source, assignment):
         for name in _named_files(statement):
             is_wanted = name in beside or re.fullmatch(rf"({FILES}|{LIBRARY})/[^*?{{%]+\.\w+", name)
             is_package = name.endswith(".py") and name.removesuffix(".py") in shipped
             if is_wanted and name not in shipped and not is_package:
                 raise _not_shipped(name, assignment)
+
+
+def _statements(cell: str, assignment: Assignment) -> list[ast.stmt]:
+    with suppress(SyntaxError, ValueError):  # Few cells have IPython's syntax, and it is slow.
+        return ast.parse(cell).body
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    origin = f"A code cell of {assignment.lesson}, which starts {cell.strip()[:40]!r},"
+    return AuthoredModule.parse(TransformerManager().transform_cell(cell), origin).statements
 
 
 def _named_files(node: ast.AST) -> Iterator[str]:

@@ -127,14 +127,15 @@ def _is_in_course(name: str, assignment: Assignment) -> bool:
 
 def _without_dropped_references(text: str, assignment: Assignment) -> str:
     """Leave out each paragraph, list item or table row that refers to a dropped assignment."""
+    names = [name for kind, name in _REFERENCE.findall(text) if kind != "language"]
+    if not (dropped := {name for name in names if not _is_in_course(name, assignment)}):
+        return text
     lines = text.split("\n")
     left_out: set[int] = set()
     for token in _MARKDOWN.parse(text):
         if token.type in ("paragraph_open", "tr_open") and token.map:
             found = _REFERENCE.findall("\n".join(lines[slice(*token.map)]))
-            if not all(
-                kind == "language" or _is_in_course(name, assignment) for kind, name in found
-            ):
+            if any(name in dropped for _, name in found):
                 left_out.update(range(*token.map))
     return "\n".join(line for number, line in enumerate(lines) if number not in left_out)
 

@@ -4,12 +4,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
+from nmtkit.authoring.cached import Cached
 from nmtkit.authoring.handout.lesson import WARMUP_CHECKS, master_notebook
 from nmtkit.course import Assignment
 
@@ -23,10 +24,9 @@ class StudentVersion:
 
 
 def student_version(assignment: Assignment, quick: bool = False) -> StudentVersion:
-    notebook, tests = _run_otter_assign(notebook_text(master_notebook(assignment, quick)))
-    graded = [f"{name}.py" for name in assignment.functions]
-    paths = {file: file if file in graded else f"{WARMUP_CHECKS}/{file}" for file in tests}
-    return StudentVersion(notebook, {paths[file]: text for file, text in tests.items()})
+    master = notebook_text(master_notebook(assignment, quick))
+    cached = Cached(StudentVersion, master, assignment.functions, version("otter-grader"))
+    return cached.read() or cached.keep(_run_otter_assign(master, assignment.functions))
 
 
 def blank_notebook(assignment: Assignment, quick: bool = False) -> NotebookNode:
@@ -42,8 +42,7 @@ def notebook_text(notebook: NotebookNode) -> str:
     return f"{nbformat.v4.writes(notebook)}\n"
 
 
-@lru_cache(maxsize=32)
-def _run_otter_assign(master: str) -> tuple[str, dict[str, bytes]]:
+def _run_otter_assign(master: str, graded: list[str]) -> StudentVersion:
     from otter.assign import main as otter_assign  # Takes seconds, so only when it is needed.
 
     with _scratch_folder() as scratch:
@@ -52,14 +51,14 @@ def _run_otter_assign(master: str) -> tuple[str, dict[str, bytes]]:
         otter_assign(str(source), str(result))
         student = result / "student"
         notebook = nbformat.v4.reads((student / source.name).read_text(encoding="utf-8"))
-        # Otter writes and reads its tests in the system's encoding, and only ASCII is in all.
-        tests = {
-            path.name: path.read_text().rstrip().encode("ascii", "backslashreplace") + b"\n"
-            for path in sorted((student / "tests").iterdir())
-        }
+        tests = {}
+        for path in sorted((student / "tests").iterdir()):
+            name = path.name if path.stem in graded else f"{WARMUP_CHECKS}/{path.name}"
+            # Otter writes and reads its tests in the system's encoding, and only ASCII is in all.
+            tests[name] = path.read_text().rstrip().encode("ascii", "backslashreplace") + b"\n"
     for cell in notebook.cells:
         cell.metadata.pop("otter", None)  # For Otter's own grader, which is not used.
-    return notebook_text(notebook), tests
+    return StudentVersion(notebook_text(notebook), tests)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The process in which `build` runs the solved answer cells, and their public checks."""
+"""Run the solved answer cells and their public checks. `build` does so in a Python of its own."""
 
 import sys
 import traceback
@@ -18,24 +18,18 @@ class SolvedLesson(msgspec.Struct, frozen=True):
     examples: list[WorkedExample]
 
 
-class SolvedCourse(msgspec.Struct, frozen=True):
-    lessons: list[SolvedLesson]
-    checkpoint: str  # The instructor's model, if the lessons use one.
-
-
-def main() -> None:
-    """Standard input: a SolvedCourse. Argument: the file to write the list of faults to."""
-    solved = msgspec.json.decode(sys.stdin.buffer.read(), type=SolvedCourse)
+def solved_faults(lessons: list[SolvedLesson], checkpoint: str) -> list[str]:
+    """checkpoint: the instructor's model, if the lessons use one."""
     sys.path.insert(0, str(Path.cwd()))
-    faults = [fault for lesson in solved.lessons for fault in _faults(lesson)]
-    if solved.checkpoint:
+    faults = [fault for lesson in lessons for fault in _faults(lesson)]
+    if checkpoint:
         from nmtcourse.checkpoint import load_checkpoint
 
         try:
-            load_checkpoint(solved.checkpoint)
+            load_checkpoint(checkpoint)
         except InputError as error:
             faults.append(f"`model` under [translator] in course.toml cannot be used: {error}")
-    Path(sys.argv[1]).write_bytes(msgspec.json.encode(faults))
+    return faults
 
 
 def _faults(lesson: SolvedLesson) -> list[str]:

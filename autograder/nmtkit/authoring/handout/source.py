@@ -99,10 +99,9 @@ class AuthoredModule:
 
     def needed_by(self, function: ast.FunctionDef) -> list[ast.stmt]:
         """The other statements that a function relies on, however indirectly, in order."""
-        others = [node for node in self.statements if node is not function]
-        wanted = names_read([function])
-        while True:
-            needed = [node for node in others if names_bound(node) & wanted]
-            if names_read(needed) <= wanted:
-                return [narrowed(node, wanted) for node in needed]
-            wanted |= names_read(needed)
+        others = {node: names_bound(node) for node in self.statements if node is not function}
+        wanted, needed = names_read([function]), set[ast.stmt]()
+        while more := {node for node in others.keys() - needed if others[node] & wanted}:
+            needed |= more
+            wanted |= names_read(more)
+        return [narrowed(node, wanted) for node in others if node in needed]

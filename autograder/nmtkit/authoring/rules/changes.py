@@ -1,47 +1,16 @@
 """Whether a reference still does what its frozen solutions do, and what no longer fits if not."""
 
-import pickle
-import subprocess
 import sys
-import tempfile
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-import msgspec
-
+from nmtkit.authoring.cached import Cached
+from nmtkit.authoring.fresh_python import in_fresh_python
+from nmtkit.authoring.rules.trial import RuleChange, tried
 from nmtkit.checks.dependencies import meaning
-from nmtkit.checks.fingerprints import digest
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_solution
-from nmtkit.files import cache_dir, write_atomically
 from nmtkit.grading.fingerprints import checks_fingerprint
-from nmtkit.sandbox.processes import python_command
-
-
-class HiddenCheck(msgspec.Struct, frozen=True):
-    id: str
-    function: str
-    rule: str
-    path: str
-    line: int
-
-
-class RuleChange(msgspec.Struct):
-    """It is empty while no rule has changed."""
-
-    checks: list[HiddenCheck] = []  # Those that tell a frozen solution from the reference.
-    failed_by_the_reference: list[HiddenCheck] = []
-    outdated: list[str] = []  # The paths of frozen solutions and alternatives with an old rule.
-    now_right: list[str] = []  # Entries of the catalogue that pass every check.
-    about_the_rule: list[str] = []  # Entries that fail only checks of `checks`.
-
-    @property
-    def functions(self) -> list[str]:
-        return list(dict.fromkeys(check.function for check in self.checks))
-
-    @property
-    def outdated_texts(self) -> list[str]:
-        return [read_solution(Path(path)) for path in self.outdated]
 
 
 def rule_change(assignment: Assignment, in_full: bool = True) -> RuleChange:
@@ -53,15 +22,11 @@ def rule_change(assignment: Assignment, in_full: bool = True) -> RuleChange:
     others = *assignment.frozen, *assignment.alternatives
     solutions = [(str(path), read_solution(path)) for path in others]
     seed = str(assignment.course.settings.seed)
-    name = digest(checks_fingerprint(assignment, "cpu"), seed, solutions, in_full)
-    path = cache_dir() / "changes" / name
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=RuleChange)
-    if not (found := _tried(assignment, in_full)):
+    cached = Cached(RuleChange, checks_fingerprint(assignment, "cpu"), seed, solutions, in_full)
+    try:
+        return cached.read() or cached.keep(in_fresh_python(partial(tried, assignment, in_full)))
+    except ChildProcessError:
         return RuleChange()  # The checks cannot run at all, and grading will say why.
-    with suppress(OSError):  # It only saves time.
-        write_atomically(path, found)
-    return msgspec.json.decode(found, type=RuleChange)
 
 
 def has_the_kits_solutions(assignment: Assignment) -> bool:
@@ -70,12 +35,3 @@ def has_the_kits_solutions(assignment: Assignment) -> bool:
     own, shipped = ([each.reference, *each.frozen] for each in (assignment, kits))
     there = all(map(Path.is_file, own + shipped))
     return there and list(map(meaning, own)) == list(map(meaning, shipped))
-
-
-def _tried(assignment: Assignment, in_full: bool) -> bytes:
-    """In a process of its own, since the hidden tests take over the import path."""
-    with tempfile.TemporaryDirectory() as scratch:
-        report = Path(scratch, "change.json")
-        command = python_command("nmtkit.authoring.rules.trial", report)
-        subprocess.run(command, input=pickle.dumps((assignment, in_full)), capture_output=True)
-        return report.read_bytes() if report.is_file() else b""

@@ -1,13 +1,11 @@
-"""The process that puts the frozen solutions through the hidden checks, beside the reference."""
+"""Put the frozen solutions through the hidden checks, beside the reference."""
 
-import pickle
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
-from nmtkit.authoring.rules.changes import HiddenCheck, RuleChange
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.plugin import Check, ruled_out
@@ -18,19 +16,45 @@ from nmtkit.sandbox.runner import RunContext
 from nmtkit.sandbox.server import Server, fork_server
 
 
-def main() -> None:
-    """Standard input: the assignment, and `in_full`. Argument: the file to write the Change to."""
-    assignment, in_full = pickle.load(sys.stdin.buffer)
-    sys.path.append(str(assignment.course.library_dir.parent))
+class HiddenCheck(msgspec.Struct, frozen=True):
+    id: str
+    function: str
+    rule: str
+    path: str
+    line: int
 
-    def write_change(suite: Suite) -> None:
+
+class RuleChange(msgspec.Struct):
+    """It is empty while no rule has changed."""
+
+    checks: list[HiddenCheck] = []  # Those that tell a frozen solution from the reference.
+    failed_by_the_reference: list[HiddenCheck] = []
+    outdated: list[str] = []  # The paths of frozen solutions and alternatives with an old rule.
+    now_right: list[str] = []  # Entries of the catalogue that pass every check.
+    about_the_rule: list[str] = []  # Entries that fail only checks of `checks`.
+
+    @property
+    def functions(self) -> list[str]:
+        return list(dict.fromkeys(check.function for check in self.checks))
+
+    @property
+    def outdated_texts(self) -> list[str]:
+        return [read_solution(Path(path)) for path in self.outdated]
+
+
+def tried(assignment: Assignment, in_full: bool) -> RuleChange:
+    """Call it in a Python of its own, since the hidden tests take over the import path."""
+    sys.path.append(str(assignment.course.library_dir.parent))
+    found: list[RuleChange] = []
+
+    def find(suite: Suite) -> None:
         limits = assignment.course.settings.limits
         with fork_server(assignment, judges=1, device="cpu") as [connection]:
             context = RunContext(Server(connection), limits, ruled_out(suite.checks))
-            change = _Trial(assignment, suite, AnswerKey(assignment, context)).change(in_full)
-        Path(sys.argv[1]).write_bytes(msgspec.json.encode(change))
+            found.append(_Trial(assignment, suite, AnswerKey(assignment, context)).change(in_full))
 
-    with_suite(assignment, write_change)
+    with_suite(assignment, find)
+    return found[0]
 
 
 class _Trial:
