@@ -217,7 +217,7 @@ def test_releasing_dropping_and_reordering_leave_nothing_stale(tmp_path, monkeyp
     shutil.copytree(tmp_path / "assignments/shouting", tmp_path / "assignments/bleu")
     write(tmp_path, {"solutions/nmtsolutions/bleu.py": REFERENCE, "out/gradescope/mine.zip": ""})
     shouting, bleu = SETTINGS, SETTINGS.replace("shouting", "bleu")
-    held_back = example("toml", "released").splitlines()[-1] + "\n"
+    held_back = re.search(r"`(released = \w+)`", PAGE)[1] + "\n"
 
     for tables, notebooks in [
         (shouting + bleu, ["01_shouting", "02_bleu"]),
