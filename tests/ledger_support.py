@@ -33,7 +33,7 @@ class StandIn:
         self.finds_mends = False
         self.secrets, self.interrupt_after, self.visibility = None, None, "visible"
 
-    def grade_all(self, assignment, submissions, on_result, *, jobs, device, secrets):
+    def grade_all(self, assignment, submissions, on_result, *, secrets, **how):
         self.secrets = secrets
         for submission in submissions:
             if len(self.graded) == self.interrupt_after:

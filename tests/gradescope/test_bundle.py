@@ -8,8 +8,8 @@ from importlib.util import resolve_name
 import pytest
 
 from nmtkit.authoring.bundle import write_bundle
-from nmtkit.checks.fingerprints import engine_files
 from nmtkit.course import WHEEL_ZONES, ZONES, Course
+from nmtkit.course.fingerprints import engine_files
 
 COURSE = Course.builtin()
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import nmtkit
-from nmtkit.checks.fingerprints import engine_files
 from nmtkit.course import Course
+from nmtkit.course.fingerprints import engine_files
 from nmtkit.grading.fingerprints import checks_fingerprint, course_fingerprint
 
 SETTINGS, TESTS = "assignments/course.toml", "autograder/nmtgraders/test_first.py"

@@ -1,6 +1,7 @@
 """A stand-in grades, so that these tests take no time."""
 
 from functools import partial
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -12,6 +13,7 @@ from nmtkit.ledger import run
 def grader(monkeypatch):
     stand_in = StandIn()
     monkeypatch.setattr(run, "grade_all", stand_in.grade_all)
+    monkeypatch.setattr(run, "fork_server", MagicMock())
     return stand_in
 
 

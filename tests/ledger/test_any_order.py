@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import MagicMock, patch
 
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
@@ -150,7 +150,7 @@ class Term(RuleBasedStateMachine):
         self.home, self.root = Path.cwd(), Path(tempfile.mkdtemp())
         os.chdir(self.root)
         self.model, self.grader, self.uploads = Model(), StandIn(), 0
-        self.patch = patch.object(run, "grade_all", self.grader.grade_all)
+        self.patch = patch.multiple(run, grade_all=self.grader.grade_all, fork_server=MagicMock())
         self.patch.start()
         self.enrolled, self.last_roster = set(STUDENTS), None
         self.edit_settings(rng)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from nmtkit.checks.fingerprints import digest
+from nmtkit.course.fingerprints import digest
 from nmtkit.files import cache_dir, write_atomically
 
 Value = TypeVar("Value")

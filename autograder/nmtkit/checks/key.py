@@ -12,10 +12,10 @@ from filelock import FileLock
 from nmtcourse.checking.extraction import extract_file
 from nmtcourse.checking.values import Opaque
 from nmtkit.checks.cases import Case, Family, pasteable
-from nmtkit.checks.fingerprints import cases_fingerprint, digest
 from nmtkit.checks.runs import Run
 from nmtkit.checks.signatures import Signatures
 from nmtkit.course import Assignment
+from nmtkit.course.fingerprints import cases_fingerprint, digest
 from nmtkit.files import cache_dir, write_atomically
 from nmtkit.sandbox.runner import RunContext, Runner
 from nmtkit.sandbox.worker.wire import Outcome

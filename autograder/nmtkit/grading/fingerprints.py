@@ -9,9 +9,9 @@ from functools import cache
 import msgspec
 
 import nmtkit
-from nmtkit.checks.dependencies import used_files
-from nmtkit.checks.fingerprints import cases_fingerprint, catalogue_fingerprint, digest, toml_table
 from nmtkit.course import Assignment
+from nmtkit.course.dependencies import used_files
+from nmtkit.course.fingerprints import cases_fingerprint, catalogue_fingerprint, digest, toml_table
 from nmtkit.intake import Submission
 from nmtkit.results.result import Provenance
 

@@ -42,17 +42,19 @@ def grade_all(
     device: str = "cpu",
     deadline: float | None = None,
     secrets: Sequence[Path] = (),
+    servers: Sequence[socket.socket] = (),
 ) -> None:
     """Call `on_result` once for each submission, as it finishes, whatever becomes of it.
 
     deadline: a `time.time()` after which the remaining checks are reported as not graded.
     secrets: more files and folders that student code must not read.
+    servers: of a `fork_server` that was started ahead for these jobs, device and secrets.
 
     Raises InputError, before any result, for a fault that would hit every submission.
     """
     require_device(device)
     settings = JudgeSettings(assignment, device, deadline)
-    for submission, reply in _dispatch(settings, submissions, jobs, secrets):
+    for submission, reply in _dispatch(settings, submissions, jobs, secrets, servers):
         is_fault = isinstance(reply, GraderFault)
         on_result(result_without_score(settings, submission, reply) if is_fault else reply)
 
@@ -72,13 +74,18 @@ def prepare(assignment: Assignment, jobs: int = 1) -> None:
 
 
 def _dispatch(
-    settings: JudgeSettings, tasks: Sequence[Task], jobs: int, secrets: Sequence[Path]
+    settings: JudgeSettings,
+    tasks: Sequence[Task],
+    jobs: int,
+    secrets: Sequence[Path],
+    servers: Sequence[socket.socket] = (),
 ) -> Iterator[tuple[Task, Any]]:
     """Each task with its reply. The task of a judge that dies is given to one more judge."""
     waiting = deque(map(_Job, tasks))
     failed_starts = 0
     while waiting:
-        with _judges(settings, min(jobs, len(waiting)), secrets) as judges:
+        with _judges(settings, min(jobs, len(waiting)), secrets, servers) as judges:
+            servers = ()
             failed_starts = 0 if all(map(_is_ready, judges)) else failed_starts + 1
             if failed_starts == 0:
                 yield from _until_done_or_lost(judges, waiting)
@@ -128,13 +135,18 @@ def _until_done_or_lost(
 
 @contextmanager
 def _judges(
-    settings: JudgeSettings, count: int, secrets: Sequence[Path]
+    settings: JudgeSettings,
+    count: int,
+    secrets: Sequence[Path],
+    servers: Sequence[socket.socket] = (),
 ) -> Iterator[list[Connection]]:
     with ExitStack() as stack:
-        servers = stack.enter_context(
+        servers = servers or stack.enter_context(
             fork_server(settings.assignment, count, settings.device, secrets)
         )
-        yield [stack.enter_context(_judge(settings, server)) for server in servers]
+        for spare in servers[count:]:
+            spare.close()
+        yield [stack.enter_context(_judge(settings, server)) for server in servers[:count]]
 
 
 @contextmanager

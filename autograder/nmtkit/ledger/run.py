@@ -1,9 +1,11 @@
 """One run over a class: note every hand-in, then grade what has changed."""
 
+import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +24,11 @@ from nmtkit.ledger.folder import FOR_AN_LMS, ResultsFolder, open_for_grading
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.migration import migrate
 from nmtkit.ledger.opening import open_ledger
-from nmtkit.ledger.places import remember_course
+from nmtkit.ledger.places import folders_around, remember_course
 from nmtkit.ledger.rosters import inherit_rosters
 from nmtkit.ledger.totals import Ledger
 from nmtkit.results.result import Identity, PassedOver, Provenance, Result, Status
+from nmtkit.sandbox.server import fork_server
 
 
 class Options(NamedTuple):
@@ -40,11 +43,9 @@ class Options(NamedTuple):
 
 class ClassRun(NamedTuple):
     folder: ResultsFolder
-    assignment: Assignment  # Under this run's seed.
-    options: Options
-    secrets: list[Path]
     named: list[str]  # The submissions of this run.
     jobs: list[Job]  # What it must grade.
+    grade_all: Callable[[list[Submission], Callable[[Result], None]], None]
 
     def grade(self, on_progress: Callable[[int, int], None]) -> None:
         """Each result is saved as it comes, so the same command resumes a run that was killed."""
@@ -55,10 +56,7 @@ class ClassRun(NamedTuple):
             on_progress(len(self.jobs) - len(waiting), len(self.jobs))
 
         on_progress(0, len(self.jobs))
-        submissions, (jobs, device, *_) = [job.submission for job in self.jobs], self.options
-        grade_all(
-            self.assignment, submissions, on_result, jobs=jobs, device=device, secrets=self.secrets
-        )
+        self.grade_all([job.submission for job in self.jobs], on_result)
 
 
 @contextmanager
@@ -68,7 +66,14 @@ def start_run(
     """When it yields, every hand-in is on record, so that none can be taken for missing."""
     _check_paths(paths, out)
     seeded = assignment.course.with_seed(options.seed).assignment(assignment.name)
-    with open_for_grading(out, assignment.name) as folder:
+    secrets = [*paths, out, *filter(None, [options.roster]), *folders_around(out, assignment)]
+    with open_for_grading(out, assignment.name) as folder, ExitStack() as ahead:
+        servers: list[socket.socket] = []
+        if (options.regrade or not folder.label().last_run) and not options.from_gradescope:
+            # There will be work, so torch is imported while the class is read.
+            servers = ahead.enter_context(
+                fork_server(seeded, options.jobs, options.device, secrets)
+            )
         with _searching(folder, assignment):
             facts = Facts(folder, assignment, News(options.roster))
             submissions, passed_over = find_for(facts, paths, folder.scratch, options.layout)
@@ -86,9 +91,15 @@ def start_run(
                 for name in misread:
                     folder.retire(name)
                 jobs = _store_all(found, ledger, current, options)
-        secrets = [*paths, out, *filter(None, [options.roster])]
-        secrets += [facts.folder.path for facts in (*ledger.term.folders[1:], *ledger.term.around)]
-        yield ClassRun(folder, seeded, options, secrets, [one.name for one in submissions], jobs)
+        grade = partial(
+            grade_all,
+            seeded,
+            jobs=options.jobs,
+            device=options.device,
+            secrets=secrets,
+            servers=servers,
+        )
+        yield ClassRun(folder, [one.name for one in submissions], jobs, grade)
 
 
 @contextmanager

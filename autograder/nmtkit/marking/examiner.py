@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from nmtkit.checks.attempt import Attempt
-from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.outcomes import CheckOutcome, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import Mistake
+from nmtkit.course.fingerprints import digest
 from nmtkit.marking import wording
 from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import KnownMistakes, in_time

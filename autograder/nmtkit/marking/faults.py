@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.outcomes import CheckOutcome, run_check
 from nmtkit.checks.runs import Run
 from nmtkit.course.catalogue import Mistake
+from nmtkit.course.fingerprints import digest
 from nmtkit.marking.known import in_time
 from nmtkit.marking.placeholders import is_unfinished
 from nmtkit.marking.search import Explanation, Match, Variant, Variants, explain

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from nmtcourse.checking.extraction import extract_source
 from nmtkit.checks.attempt import Attempt
-from nmtkit.checks.fingerprints import digest
 from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.outcomes import CheckOutcome, run_check, run_checks
 from nmtkit.checks.suite import Suite
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import combined, read_mistakes, solutions_to_edit
+from nmtkit.course.fingerprints import digest
 from nmtkit.marking.bench import Bench
 from nmtkit.marking.search import Variant, Variants
 from nmtkit.marking.symptoms import (

@@ -39,13 +39,13 @@ def grade_class(
     for row in own[:1]:
         print_feedback(console, row.whole_result(), total_of(row).is_full)
         say(console, f"\nFeedback: {out / row.name / FEEDBACK_PAGE}")
-    print_summary(console, written, list(_history(run, summary.facts)))
+    print_summary(console, written, list(_history(run, options, summary.facts)))
 
 
-def _history(run: ClassRun, facts: Facts) -> Iterator[str]:
+def _history(run: ClassRun, options: Options, facts: Facts) -> Iterator[str]:
     """How this run stands to earlier ones."""
     graded = [job.hand_in for job in run.jobs if job.is_latest]
-    if run.options.from_gradescope:
+    if options.from_gradescope:
         yield f"Took {counted(len(run.named), 'result')} from Gradescope's export. No code was run."
     elif unchanged := len(run.named) - len(graded):
         yield f"Graded {len(graded):,}; {unchanged:,} unchanged since the last run."

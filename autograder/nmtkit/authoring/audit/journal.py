@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from nmtcourse.errors import InputError
 from nmtkit.authoring.audit.sources import grade_sources
-from nmtkit.checks.fingerprints import digest
 from nmtkit.course import Assignment
+from nmtkit.course.fingerprints import digest
 from nmtkit.files import cache_dir
 from nmtkit.grading.fingerprints import checks_fingerprint
 from nmtkit.results.result import Result, Status

@@ -16,8 +16,8 @@ from nmtkit.authoring.audit.specimens import (
     specimens,
 )
 from nmtkit.authoring.audit.verdicts import Miss, find_misses, find_surprises
-from nmtkit.checks.fingerprints import digest
 from nmtkit.course import Assignment
+from nmtkit.course.fingerprints import digest
 
 # The quick audit takes every right solution, and one in this many of the rest.
 _QUICK_SHARE = 4

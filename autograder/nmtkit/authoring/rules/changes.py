@@ -7,9 +7,9 @@ from pathlib import Path
 from nmtkit.authoring.cached import Cached
 from nmtkit.authoring.fresh_python import in_fresh_python
 from nmtkit.authoring.rules.trial import RuleChange, tried
-from nmtkit.checks.dependencies import meaning
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_solution
+from nmtkit.course.dependencies import meaning
 from nmtkit.grading.fingerprints import checks_fingerprint
 
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nmtcourse.errors import InputError
-from nmtkit.checks.dependencies import used_files
-from nmtkit.checks.fingerprints import catalogue_fingerprint
 from nmtkit.course import Assignment, Course
+from nmtkit.course.dependencies import used_files
+from nmtkit.course.fingerprints import catalogue_fingerprint
 from nmtkit.course.questions import read_questions
 from nmtkit.files import write_atomically
 from nmtkit.zips import Files

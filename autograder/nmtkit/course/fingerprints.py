@@ -4,7 +4,6 @@ import hashlib
 import sys
 from contextlib import suppress
 from functools import cache, lru_cache
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -12,9 +11,9 @@ import msgspec
 import nmtcourse
 import nmtkit
 from nmtcourse.errors import InputError
-from nmtkit.checks.dependencies import meaning, used_files
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import read_catalogue
+from nmtkit.course.dependencies import meaning, used_files
 
 # The folders that cannot change a result. All others count, so a new or renamed one does too.
 _NOT_ENGINE = {
@@ -39,6 +38,8 @@ def engine_files() -> list[Path]:
 
 @cache
 def _engine_fingerprint() -> str:
+    from importlib.metadata import version  # It is slow to import, and only grading needs it.
+
     sources = [path.read_bytes() for path in engine_files()]
     return digest(sources, version("torch"), sys.version_info[:2])
 
