@@ -10,7 +10,7 @@ from rich.console import Console
 from nmtcourse.errors import InputError
 from nmtkit.commands.options import add_course
 from nmtkit.course import Assignment
-from nmtkit.files import replacing, write_atomically
+from nmtkit.files import write_atomically
 from nmtkit.ledger import folder as files
 from nmtkit.ledger.adjustments import ADJUSTMENTS
 from nmtkit.ledger.marker_files import MARKS_FOLDER
@@ -27,6 +27,7 @@ from nmtkit.staff.console import (
     typed_path,
 )
 from nmtkit.staff.gradebook import Gradebook, TermExport, is_gradebook
+from nmtkit.staff.staff_pages import write_page
 from nmtkit.staff.term_links import point_links_at
 from nmtkit.staff.term_page import is_term_page, term_page
 from nmtkit.staff.terminal import say
@@ -70,8 +71,7 @@ def run(args: argparse.Namespace) -> int:
         )
         save_memories(ledger)  # The log of exports comes before the file.
         write_atomically(out, export.text if export else book.plain_csv())
-        with replacing(page) as scratch, scratch.open("w", encoding="utf-8") as file:
-            file.writelines(term_page(book, page))
+        write_page(page, term_page(book, page))
         for facts in book.folders:
             point_links_at(page, facts)
         written = write_views(ledger)

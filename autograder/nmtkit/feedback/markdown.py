@@ -113,8 +113,13 @@ def render(text: str) -> Markup:
 
 
 def render_answer(text: str) -> Markup:
-    """With a switch that shows it as it was typed."""
+    """With a switch that shows it as it was typed. A short one is kept until `forget_answers`."""
     return _kept_answer(text) if len(text) < _LONGEST_KEPT else _answer(text)
+
+
+def prepare_answer(text: str) -> None:
+    if len(text) < _LONGEST_KEPT:
+        _kept_answer(text)
 
 
 def _answer(text: str) -> Markup:
@@ -126,7 +131,8 @@ def _answer(text: str) -> Markup:
 
 
 # The class report shows each answer again, after the pages of all the students.
-_kept_answer = lru_cache(maxsize=10_000)(_answer)
+_kept_answer = cache(_answer)
+forget_answers = _kept_answer.cache_clear
 
 
 def render_output(output: Output) -> Markup:

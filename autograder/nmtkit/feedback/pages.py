@@ -135,11 +135,7 @@ def _compiled_templates() -> FileSystemBytecodeCache | None:
 
 
 @cache
-def environment() -> Environment:
-    return new_environment()
-
-
-def new_environment(*packages: str) -> Environment:
+def environment(*packages: str) -> Environment:
     """The templates and filters of every page, and the templates of these packages too."""
     loader = ChoiceLoader([PackageLoader(name) for name in (*packages, "nmtkit.feedback")])
     pages = Environment(

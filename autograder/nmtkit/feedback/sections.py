@@ -43,10 +43,7 @@ class Section(NamedTuple):
     checks: list[CheckResult]
     deductions: list[Deduction]
     score: float | None  # None if it would tell of a check that is not shown.
-
-    @property
-    def max_score(self) -> float:
-        return round(sum(check.max_score for check in self.checks), 2)
+    max_score: float
 
     @property
     def tally(self) -> str:
@@ -59,22 +56,19 @@ class Section(NamedTuple):
         return [check for check in self.checks if check.verdict is Verdict.PASSED]
 
 
-def counting_checks(result: Result) -> Sequence[CheckResult]:
-    """After a fault of the grader's no verdict can be trusted, so none is reported."""
-    return () if result.status is Status.GRADER_FAULT else result.checks
-
-
 def sections(result: Result, shown: Collection[Visibility] = EVERYTHING) -> list[Section]:
-    checks = [check for check in counting_checks(result) if check.visibility in shown]
+    if result.status is Status.GRADER_FAULT:
+        return []  # No verdict can be trusted.
+    checks = [check for check in result.checks if check.visibility in shown]
     deductions = [deduction for deduction in result.rubric if deduction.visibility in shown]
     found = []
     for function in dict.fromkeys(check.function for check in checks):
         own = [deduction for deduction in deductions if deduction.function == function]
-        section = Section(function, [c for c in checks if c.function == function], own, None)
-        if section.max_score == result.max_score_of(function):
-            score = section.max_score - sum(deduction.cost for deduction in own)
-            section = section._replace(score=max(0.0, round(score, 2)))
-        found.append(section)
+        its_checks = [check for check in checks if check.function == function]
+        most, score = round(sum(check.max_score for check in its_checks), 2), None
+        if most == result.max_score_of(function):
+            score = max(0.0, round(most - sum(deduction.cost for deduction in own), 2))
+        found.append(Section(function, its_checks, own, score, most))
     return found
 
 

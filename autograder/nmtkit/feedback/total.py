@@ -81,7 +81,7 @@ def total_of(row: Row, shows_score: bool = True) -> Total:
 
 def is_past_due(row: Row, now: datetime) -> bool:
     """With no due date, the kit cannot know. Sending the page is then what publishes it."""
-    dates = row.lateness.due, row.facts.assignment.settings.due
+    dates = row.due, row.facts.assignment.settings.due
     return all(due <= now for due in dates if due)
 
 
@@ -151,22 +151,22 @@ def _attempt_lines(row: Row) -> Iterator[TotalLine]:
 
 
 def _time_lines(row: Row) -> Iterator[TotalLine]:
-    rules, times, charge = row.facts.rules, row.lateness, row.lateness.charge
+    rules, charge = row.facts.rules, row.charge
     course_due = row.facts.assignment.settings.due
-    if times.due and course_due and times.due > course_due:
+    if row.due and course_due and row.due > course_due:
         reasons = " ".join(one.reason for one in row.adjustments if one.due)
-        words = f"Your due date is {rules.spoken(times.due)}. {reasons}"
+        words = f"Your due date is {rules.spoken(row.due)}. {reasons}"
         yield TotalLine("Extension", None, words.strip())
     if charge and charge.improves_on is not None:
         yield TotalLine("Resubmission", -charge.withheld, resubmission_words(rules), True)
     elif charge and charge.days_late and (charge.percent or charge.free_days):
-        words = late_words(rules, charge, times.due, times.submitted_at)
+        words = late_words(rules, charge, row.due, row.submitted_at)
         yield TotalLine("Late penalty", -(row.late_penalty or 0), words, bool(charge.percent))
     if row.counts == "yes" and (
-        rules.late.free_days or times.free_days_left or (charge and charge.free_days)
+        rules.late.free_days or row.free_days_left or (charge and charge.free_days)
     ):
         used = f"You used {counted(charge.free_days, 'day')} here." if charge else ""
         left = "It is not known yet how many you have left."
-        if times.free_days_left is not None:
-            left = f"After this assignment, you have {times.free_days_left} left."
+        if row.free_days_left is not None:
+            left = f"After this assignment, you have {row.free_days_left} left."
         yield TotalLine("Free late days", None, f"{used} {left}".strip())

@@ -29,15 +29,12 @@ from nmtkit.results.result import CheckResult, Provenance, Result, Status, Verdi
 _NO_RESULT = "Gradescope's export has no result of this kit's for it."
 
 
-class Arrived(NamedTuple):
-    submission: Submission
-    hand_in: HandIn  # With no score yet.
-    memo: Memo | None
-
-
 class Job(NamedTuple):
+    """A submission that a run has found, or the kept copy of an earlier one."""
+
     submission: Submission
     hand_in: HandIn
+    memo: Memo | None = None
     is_latest: bool = True  # Under its name.
 
     def save(self, folder: ResultsFolder, result: Result) -> None:
@@ -53,7 +50,7 @@ class Job(NamedTuple):
         )
 
 
-def arrived(submission: Submission, facts: Facts, now: datetime) -> Arrived:
+def arrived(submission: Submission, facts: Facts, now: datetime) -> Job:
     name, files_hash, assignment = submission.name, submission.digest(), facts.assignment
     key = key_of(files_hash, submission.identity)
     known = [one.arrival for one in facts.hand_ins.get(name, ()) if one.key == key]
@@ -71,12 +68,10 @@ def arrived(submission: Submission, facts: Facts, now: datetime) -> Arrived:
     made = Provenance("", "", "", files_hash)
     result = Result(name, assignment.name, Status.GRADER_FAULT, assignment.max_score, made)
     result = replace(result, identity=submission.identity, flags=(NOT_REACHED,))
-    return Arrived(
-        submission, hand_in_of(result, arrival, facts.folder.path / name / WAITING), memo
-    )
+    return Job(submission, hand_in_of(result, arrival, facts.folder.path / name / WAITING), memo)
 
 
-def refuse_other_assignment(found: Sequence[Arrived], facts: Facts) -> None:
+def refuse_other_assignment(found: Sequence[Job], facts: Facts) -> None:
     """Each week's download has the same name, and its files would replace a class's hand-ins."""
     others = []
     for one in found:
@@ -94,28 +89,27 @@ def refuse_other_assignment(found: Sequence[Arrived], facts: Facts) -> None:
 
 
 def store(
-    found: Arrived, facts: Facts, is_sound: Callable[[HandIn], bool], from_gradescope: bool
-) -> Job | None:
-    """Returns the grading that it still needs. A sound result of the same files serves again."""
-    (submission, new, memo), folder = found, facts.folder
+    found: Job, facts: Facts, is_sound: Callable[[HandIn], bool], from_gradescope: bool
+) -> bool:
+    """Returns whether it needs grading. A sound result of the same files serves again."""
+    (submission, new, memo, _), folder = found, facts.folder
     own = folder.hand_ins_of(new.name)
     keep_copy(folder.path, submission, new.hash)
     for earlier in memo.earlier if memo else ():
         _store_from_memo(earlier, found, facts)
-    job = Job(submission, new)
     if same := [one for one in own if one.hash == new.hash and is_sound(one)]:
         is_stored = same[-1].path.name == RECORD and same[-1] is own[-1]
         if not (is_stored and (same[-1].identity, same[-1].arrival) == (new.identity, new.arrival)):
-            job.save(folder, same[-1].whole_result())
-        return None
+            found.save(folder, same[-1].whole_result())
+        return False
     if from_gradescope:
-        job.save(folder, _as_gradescope_graded(found, facts))
+        found.save(folder, _as_gradescope_graded(found, facts))
     elif not any(one.key == new.key and not one.is_waiting for one in own):
         folder.save(new.result, new.arrival, WAITING)
-    return job
+    return True
 
 
-def _as_gradescope_graded(found: Arrived, facts: Facts) -> Result:
+def _as_gradescope_graded(found: Job, facts: Facts) -> Result:
     """The memo has no pictures, so the answers are read from the files. No code is run."""
     if not (found.memo and (result := found.memo.result)):
         return replace(found.hand_in.result, flags=(_NO_RESULT,))
@@ -129,7 +123,7 @@ def _as_gradescope_graded(found: Arrived, facts: Facts) -> Result:
     return result
 
 
-def _store_from_memo(earlier: GradedUpload, found: Arrived, facts: Facts) -> None:
+def _store_from_memo(earlier: GradedUpload, found: Job, facts: Facts) -> None:
     """The export has only the active submission's files, though an earlier one may count."""
     new = found.hand_in
     result = earlier.result or _only_a_score(earlier.score, found, facts)
@@ -143,7 +137,7 @@ def _store_from_memo(earlier: GradedUpload, found: Arrived, facts: Facts) -> Non
     facts.folder.save(result, arrival, f"earlier/{key_of(made.submission_hash, identity)}.json")
 
 
-def _only_a_score(score: float, found: Arrived, facts: Facts) -> Result:
+def _only_a_score(score: float, found: Job, facts: Facts) -> Result:
     """A bundle of release 0.2 graded it, so its checks and answers are not known."""
     most, current = facts.assignment.max_score, facts.folder.label().current
     verdict = Verdict.PASSED if score >= most else Verdict.WRONG

@@ -6,7 +6,6 @@ from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from nmtcourse.errors import InputError
@@ -19,7 +18,7 @@ from nmtkit.ledger.folder import FolderLabel, ResultsFolder, arrival_order
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.lateness import Rules
 from nmtkit.ledger.marker_files import MarkerFile, marker_paths
-from nmtkit.ledger.memory import MEMORY, Memory, read_memory
+from nmtkit.ledger.memory import Memory, read_memory
 from nmtkit.ledger.prices import Prices
 from nmtkit.ledger.rosters import GivenRoster, kept_rosters
 from nmtkit.ledger.written import Marks
@@ -164,7 +163,7 @@ class Facts:
         return self.label.is_searching or any(waiting)
 
     def save_memory(self) -> None:
-        self.folder.write(MEMORY, msgspec.json.encode(self.memory, order="deterministic"))
+        self.folder.write_memory(self.memory)
 
     def reread_marks(self) -> None:
         """For the marking page, which keeps the rest. After an InputError, all is as it was."""

@@ -13,9 +13,10 @@ All else is the staff's own (adjustments.csv, marks/) or is made from these.
 
 import json
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,6 +39,7 @@ from nmtkit.ledger.hand_ins import (
     read_hand_in,
     read_record,
 )
+from nmtkit.ledger.memory import MEMORY, Memory
 from nmtkit.results.outputs import SavedOutputs
 from nmtkit.results.result import PassedOver, Provenance, Result
 
@@ -45,7 +47,7 @@ FORMAT = 3
 GRADES, CANVAS, REPORT = "grades.csv", "canvas.csv", "report.html"
 NOT_GRADED, MOODLE = "not_graded.csv", "moodle.csv"
 CANVAS_FEEDBACK, MOODLE_FEEDBACK = "canvas-feedback.zip", "moodle-feedback.zip"
-FOR_AN_LMS = (CANVAS, MOODLE, CANVAS_FEEDBACK, MOODLE_FEEDBACK)
+_FOR_AN_LMS = (CANVAS, MOODLE, CANVAS_FEEDBACK, MOODLE_FEEDBACK)
 RUN_LOCK = ".nmtkit.lock"
 LOCK_WAIT_SECONDS = 2  # The processes of a run that was just killed may need a moment to go.
 
@@ -168,11 +170,17 @@ class ResultsFolder:
         if not path.is_file() or path.read_bytes() != content:
             write_atomically(path, content)
 
-    def write_or_remove(self, name: str, text: str) -> None:
-        if text:
-            self.write(name, text)
-        else:
+    def write_memory(self, memory: Memory) -> None:
+        self.write(MEMORY, msgspec.json.encode(memory, order="deterministic"))
+
+    def remove_exports(self, kept: Collection[str] = ()) -> None:
+        for name in {*_FOR_AN_LMS}.difference(kept):
             (self.path / name).unlink(missing_ok=True)
+
+    def replace_link(self, name: str, old: re.Pattern[bytes], new: str) -> None:
+        """In a page that exists, which is quicker than making it again."""
+        if (path := self.path / name).exists():
+            self.write(name, old.sub(new.encode(), path.read_bytes(), 1))
 
 
 def by_name(name: str) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from nmtkit.ledger.adjustments import read_adjustments
 from nmtkit.ledger.folder import CANVAS, FORMAT, GRADES, MOODLE, ResultsFolder
 from nmtkit.ledger.lateness import Rules
 from nmtkit.ledger.marker_files import MarkerFile, MarkRow, marker_paths
-from nmtkit.ledger.memory import MEMORY, AdjustedWork, LastShown, Memory
+from nmtkit.ledger.memory import AdjustedWork, LastShown, Memory
 from nmtkit.ledger.rosters import kept_rosters
 from nmtkit.ledger.written import note_mark, problem_with, sum_of_lines
 from nmtkit.platforms import moodle
@@ -40,7 +40,7 @@ def migrate(folder: ResultsFolder, assignment: Assignment) -> None:
     for row in _rows(folder.path / GRADES):  # Format 1 has only scores.
         total = number_in(row.get("total", row.get("score", "")))
         memory.shown[row.get("submission", "")] = LastShown("", total, "")
-    folder.write(MEMORY, msgspec.json.encode(memory))
+    folder.write_memory(memory)
     current = label.current or _commonest_provenance(folder)
     folder.update_label(
         format=FORMAT,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nmtcourse.errors import InputError
 from nmtkit.course import ZONES, Assignment, Course
+from nmtkit.course.paths import course_root
 from nmtkit.ledger.folder import ResultsFolder
 
 RESULTS = "results"
@@ -20,7 +21,7 @@ def is_builtin(course: Course) -> bool:
 
 def results_dir(named: Path | None) -> Path | None:
     """The `results/` of the course that is named, or that we stand in."""
-    root = named or _course_around(Path.cwd())
+    root = course_root(named)
     return Path(os.path.relpath(root.resolve() / RESULTS)) if root else None
 
 

@@ -5,12 +5,11 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from nmtkit.course import Assignment
 from nmtkit.ledger.folder import ResultsFolder
-from nmtkit.ledger.memory import MEMORY, read_memory
+from nmtkit.ledger.memory import read_memory
 from nmtkit.ledger.places import folders_around, is_in_the_term
 from nmtkit.platforms.roster import Roster
 
@@ -53,7 +52,7 @@ def inherit_rosters(folder: ResultsFolder, assignment: Assignment) -> None:
     if last := folder_to_inherit(folder, assignment):
         memory = read_memory(folder.path)
         memory.people = [replace(one, moodle_id="") for one in read_memory(last.path).people]
-        folder.write(MEMORY, msgspec.json.encode(memory))
+        folder.write_memory(memory)
         copy_rosters(last, folder)
 
 

@@ -23,14 +23,6 @@ from nmtkit.results.result import Identity, Provenance, Result, Status
 Counts = Literal["yes", "no", "excused", "left"]
 
 
-class Lateness(Struct, frozen=True):
-    due: datetime | None = None  # The student's own.
-    submitted_at: datetime | None = None
-    is_late: bool | None = None  # None if that is not known.
-    charge: Charge | None = Charge()  # None if that is not known.
-    free_days_left: int | None = None  # After this assignment. None if that is not known.
-
-
 class Row(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
     entry: Entry
@@ -40,7 +32,11 @@ class Row(Struct, frozen=True, eq=False, dict=True):
     prices: Mapping[str, Decision] = {}  # By a fault's id.
     answers: tuple[Answer, ...] = ()
     written: float | None = None  # None while nothing is marked.
-    lateness: Lateness = Lateness()
+    due: datetime | None = None  # The student's own.
+    submitted_at: datetime | None = None  # None where it is not known, and so are the next three.
+    is_late: bool | None = None
+    charge: Charge | None = Charge()
+    free_days_left: int | None = None  # After this assignment.
     adjustments: tuple[Adjustment, ...] = ()
     lms_grade: str = ""  # One that stands in the LMS in place of the kit's, and is to stay.
     in_lms: str = ""  # What its last export shows, whoever wrote it.
@@ -64,13 +60,12 @@ class Row(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def late_penalty(self) -> float | None:
-        charge = self.lateness.charge
-        return charge and charge.penalty((self.score or 0) + (self.written or 0))
+        return self.charge and self.charge.penalty((self.score or 0) + (self.written or 0))
 
     @property
     def withheld(self) -> float:
         """The part of a resubmission's gain that it does not earn."""
-        return self.lateness.charge.withheld if self.lateness.charge else 0.0
+        return self.charge.withheld if self.charge else 0.0
 
     @property
     def own_total(self) -> float:

@@ -17,10 +17,10 @@ from nmtkit.grading.fingerprints import provenance, seed_fingerprint
 from nmtkit.grading.pool import grade_all
 from nmtkit.intake import Found, Known, Layout, Submission, find_class
 from nmtkit.intake.tree import printable
-from nmtkit.ledger.arrivals import Arrived, Job, arrived, refuse_other_assignment, store
+from nmtkit.ledger.arrivals import Job, arrived, refuse_other_assignment, store
 from nmtkit.ledger.copies import from_copy
 from nmtkit.ledger.facts import Facts, News
-from nmtkit.ledger.folder import FOR_AN_LMS, ResultsFolder, open_for_grading
+from nmtkit.ledger.folder import ResultsFolder, open_for_grading
 from nmtkit.ledger.hand_ins import HandIn
 from nmtkit.ledger.migration import migrate
 from nmtkit.ledger.opening import open_ledger
@@ -40,6 +40,9 @@ class Options(NamedTuple):
     roster: Path | None = None
     from_gradescope: bool = False  # Take the results in Gradescope's export, and run no code.
 
+    def seeded(self, assignment: Assignment) -> Assignment:
+        return assignment.course.with_seed(self.seed).assignment(assignment.name)
+
 
 class ClassRun(NamedTuple):
     folder: ResultsFolder
@@ -47,15 +50,14 @@ class ClassRun(NamedTuple):
     jobs: list[Job]  # What it must grade.
     grade_all: Callable[[list[Submission], Callable[[Result], None]], None]
 
-    def grade(self, on_progress: Callable[[int, int], None]) -> None:
+    def grade(self, on_saved: Callable[[Result], None]) -> None:
         """Each result is saved as it comes, so the same command resumes a run that was killed."""
         waiting = {job.submission.name: job for job in self.jobs}
 
         def on_result(result: Result) -> None:
             waiting.pop(result.submission).save(self.folder, result)
-            on_progress(len(self.jobs) - len(waiting), len(self.jobs))
+            on_saved(result)
 
-        on_progress(0, len(self.jobs))
         self.grade_all([job.submission for job in self.jobs], on_result)
 
 
@@ -65,41 +67,40 @@ def start_run(
 ) -> Iterator[ClassRun]:
     """When it yields, every hand-in is on record, so that none can be taken for missing."""
     _check_paths(paths, out)
-    seeded = assignment.course.with_seed(options.seed).assignment(assignment.name)
     secrets = [*paths, out, *filter(None, [options.roster]), *folders_around(out, assignment)]
+    seeded, jobs, device = options.seeded(assignment), options.jobs, options.device
     with open_for_grading(out, assignment.name) as folder, ExitStack() as ahead:
         servers: list[socket.socket] = []
         if (options.regrade or not folder.label().last_run) and not options.from_gradescope:
             # There will be work, so torch is imported while the class is read.
-            servers = ahead.enter_context(
-                fork_server(seeded, options.jobs, options.device, secrets)
-            )
+            servers = ahead.enter_context(fork_server(seeded, jobs, device, secrets))
         with _searching(folder, assignment):
-            facts = Facts(folder, assignment, News(options.roster))
-            submissions, passed_over = find_for(facts, paths, folder.scratch, options.layout)
-            _check_submissions(submissions, paths, out)
-            now = datetime.now(timezone.utc)
-            found = [arrived(one, facts, now) for one in submissions]
-            refuse_other_assignment(found, facts)
-            misread = _misread_rows(facts, submissions) if options.layout else set()
-            news = News(options.roster, [one.hand_in for one in found], misread)
-            with open_ledger({out: assignment}, news) as ledger:
-                for name in FOR_AN_LMS:  # If the run is killed, their totals may be old.
-                    (out / name).unlink(missing_ok=True)
-                current = provenance(seeded, Submission("", ()), options.device)
-                _remember_run(folder, assignment, paths, current, passed_over)
-                for name in misread:
-                    folder.retire(name)
-                jobs = _store_all(found, ledger, current, options)
+            named, to_grade = _put_on_record(folder, assignment, paths, options)
         grade = partial(
-            grade_all,
-            seeded,
-            jobs=options.jobs,
-            device=options.device,
-            secrets=secrets,
-            servers=servers,
+            grade_all, seeded, jobs=jobs, device=device, secrets=secrets, servers=servers
         )
-        yield ClassRun(folder, [one.name for one in submissions], jobs, grade)
+        yield ClassRun(folder, named, to_grade, grade)
+
+
+def _put_on_record(
+    folder: ResultsFolder, assignment: Assignment, paths: Sequence[Path], options: Options
+) -> tuple[list[str], list[Job]]:
+    """Returns the names of all that was found, and what needs grading."""
+    facts = Facts(folder, assignment, News(options.roster))
+    submissions, passed_over = find_for(facts, paths, folder.scratch, options.layout)
+    _check_submissions(submissions, paths, folder.path)
+    now = datetime.now(timezone.utc)
+    found = [arrived(one, facts, now) for one in submissions]
+    refuse_other_assignment(found, facts)
+    misread = _misread_rows(facts, submissions) if options.layout else set()
+    news = News(options.roster, [one.hand_in for one in found], misread)
+    with open_ledger({folder.path: assignment}, news) as ledger:
+        folder.remove_exports()  # If the run is killed, their totals may be old.
+        current = provenance(options.seeded(assignment), Submission("", ()), options.device)
+        _remember_run(folder, assignment, paths, current, passed_over)
+        for name in misread:
+            folder.retire(name)
+        return [one.name for one in submissions], _store_all(found, ledger, current, options)
 
 
 @contextmanager
@@ -140,7 +141,7 @@ def _still_known(submission: Submission, earlier: Identity | None) -> Submission
 
 
 def _store_all(
-    found: list[Arrived], ledger: Ledger, current: Provenance, options: Options
+    found: list[Job], ledger: Ledger, current: Provenance, options: Options
 ) -> list[Job]:
     facts = ledger.term.folders[0]
 
@@ -151,8 +152,7 @@ def _store_all(
         is_whole = hand_in.result.status in (Status.GRADED, Status.UNREADABLE)
         return made == current and is_whole and not options.regrade
 
-    stored = (store(one, facts, is_sound, options.from_gradescope) for one in found)
-    jobs = [job for job in stored if job]
+    jobs = [one for one in found if store(one, facts, is_sound, options.from_gradescope)]
     if options.from_gradescope:
         return []
     for hand_in in _earlier_attempts(ledger, {one.hand_in.name: one.hand_in for one in found}):

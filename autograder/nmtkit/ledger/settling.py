@@ -15,7 +15,7 @@ from nmtkit.ledger.lateness import Charge, Try
 from nmtkit.ledger.memory import fingerprint
 from nmtkit.ledger.noticing import is_after, numbered
 from nmtkit.ledger.prices import with_decisions
-from nmtkit.ledger.rows import Counts, Lateness, Row
+from nmtkit.ledger.rows import Counts, Row
 from nmtkit.ledger.situation import Situation, match_holds, owner_holds
 from nmtkit.ledger.term import FolderEntry, TermStudent
 from nmtkit.ledger.timing import when_of
@@ -50,10 +50,9 @@ class Settling:
             row, left = self._without_work(missing[0])
         row = row and self._with_standing(row)
         if row and row.counts == "excused":
-            row, left = _with_charge(row, Charge()), self.free_days
+            row, left = replace(row, charge=Charge()), self.free_days
         if row:
-            known = min(left) if len(left) == 1 else None
-            row = replace(row, lateness=replace(row.lateness, free_days_left=known))
+            row = replace(row, free_days_left=min(left) if len(left) == 1 else None)
         others = [part for part in self.parts if not (row and part.entry is row.entry)]
         rows = [self._not_counted(part, attempts, row) for part in others] + ([row] if row else [])
         return Settled(rows, row if row and row.counts != "no" else None, left)
@@ -113,12 +112,12 @@ class Settling:
         base = {one: self._row(one) for one in attempts}
 
         def total_of(outcome: Possibility) -> float:
-            return _with_charge(base[outcome.attempt], outcome.charge).total or 0.0
+            return replace(base[outcome.attempt], charge=outcome.charge).total or 0.0
 
         choice = choose(attempts, self.situation.rules, self.free_days, total_of)
         attempt, charge, _ = choice.outcomes[0]
         is_timed = all(hold.cause is Cause.WHICH_ATTEMPT for hold in choice.holds)
-        row = _with_charge(base[attempt], charge if is_timed else None)
+        row = replace(base[attempt], charge=charge if is_timed else None)
         of_rivals = ((one.label, hold) for one in choice.rivals for hold in one.holds)
         holds = [
             *attempt.holds,
@@ -141,7 +140,7 @@ class Settling:
 
     def _without_work(self, part: FolderEntry) -> tuple[Row, set[int]]:
         situation, due = self.situation, self.situation.due_of(self.student)
-        row = Row(*part, lateness=Lateness(due), adjustments=tuple(self.adjustments))
+        row = Row(*part, due=due, adjustments=tuple(self.adjustments))
         holds = []
         if any(facts.is_unfinished for facts in situation.folders):
             holds.append(Hold(Cause.NOT_GRADED, NOT_REACHED))
@@ -177,7 +176,9 @@ class Settling:
             prices=facts.prices.agreed(hand_in.result, hand_in.code),
             answers=answers,
             written=_lump_sum(hand_in, answers) or (round(sum(given), 2) if given else None),
-            lateness=Lateness(attempt.due, attempt.when.known, is_late),
+            due=attempt.due,
+            submitted_at=attempt.when.known,
+            is_late=is_late,
             adjustments=tuple(self.adjustments),
             gradescope_total=shown,
         )
@@ -288,7 +289,7 @@ class Settling:
         row = Row(*part)
         if own:
             last = Try(own[-1].score, own[-1].when.possible[0], own[-1].due)
-            row = _with_charge(self._row(own[-1]), self.situation.rules.charges([last], 0)[0])
+            row = replace(self._row(own[-1]), charge=self.situation.rules.charges([last], 0)[0])
         name = counted.name if counted else ""
         if counted and counted.facts is not part.facts:
             name = f"{name} in {counted.facts.folder.path.name}"
@@ -297,10 +298,6 @@ class Settling:
         return replace(
             row, counts=counts, adjustments=(), counted_instead=name, holds=(*undecided,)
         )
-
-
-def _with_charge(row: Row, charge: Charge | None) -> Row:
-    return replace(row, lateness=replace(row.lateness, charge=charge))
 
 
 def _about_marks_there(row: Row, hold: Hold) -> str:

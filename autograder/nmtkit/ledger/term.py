@@ -61,12 +61,9 @@ class Term:
         rosters = (one for facts in (*self.folders, *self.around) for one in facts.rosters.items())
         for _, roster in sorted(rosters, key=lambda one: one[0]):
             for person, one in canvas.statements(roster, assignment.settings.title).items():
-                if student := self._find(person):
+                if student := next(_sharing_an_id(self._index, person), None):
                     said[student] = one
         return said
-
-    def _find(self, person: Person) -> TermStudent | None:
-        return next((self._index[key] for key in person.lasting_ids if key in self._index), None)
 
     @cached_property
     def _index(self) -> dict[object, TermStudent]:

@@ -32,7 +32,7 @@ class Ledger:
                 self.counted[student].get(assignment.name),
                 self.term.folders_of(assignment),
             )
-            due = row.lateness.due if row else assignment.settings.due
+            due = row.due if row else assignment.settings.due
             is_spared = row.counts != "yes" if row else all(facts.roster for facts in folders)
             if is_spared or (due and due > self.term.now) or not folders[0].max_total:
                 continue

@@ -75,7 +75,7 @@ def gradebook_csv(titles: Iterable[str], fields: list[str], lines: Iterable[Sent
 
 def feedback_name(person: Person, upload: Identity) -> str | None:
     """Moodle takes what stands between the first two underscores for the participant or group."""
-    if is_for_a_group(person, upload):
+    if person.group and upload.platform == "moodle":
         name, number = upload.student, upload.platform_id
     elif person.group or not person.moodle_id:
         return None  # Moodle would take the participant's number for a group's.
@@ -83,7 +83,3 @@ def feedback_name(person: Person, upload: Identity) -> str | None:
         name, number = person.name, person.moodle_id
     name = re.sub(r"[^\w -]|_", " ", name)[:60].strip() or "Participant"
     return f"{name}_{number}_assignsubmission_file_/feedback.html"
-
-
-def is_for_a_group(person: Person, upload: Identity) -> bool:
-    return bool(person.group) and upload.platform == "moodle"

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from rich import progress
@@ -28,8 +29,8 @@ PIPED_WIDTH = 120
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function of (done, total). The bar appears at its first call, on standard error."""
+def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call for each one that is done. The bar is on standard error."""
     bar = progress.Progress(
         "{task.description}",
         progress.BarColumn(),
@@ -41,19 +42,9 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         redirect_stdout=False,
         redirect_stderr=False,
     )
-
-    def update(done: int, total: int) -> None:
-        if bar.task_ids:
-            bar.update(bar.task_ids[0], description=label, completed=done, refresh=True)
-        else:
-            bar.add_task("Starting, which is slower the first time", total=total)
-            bar.start()
-
-    try:
-        yield update
-    finally:
-        if bar.task_ids:
-            bar.stop()
+    task = bar.add_task("Starting, which is slower the first time", total=total)
+    with bar:
+        yield partial(bar.update, task, description=label, advance=1, refresh=True)
 
 
 def output_console() -> Console:
@@ -97,10 +88,10 @@ def print_summary(
 
 
 def print_changes(console: Console, written: Sequence[Written]) -> None:
-    for summary, _, changes in written:
+    for summary, _, changed in written:
         moves = [
-            f"{name} ({points(before or 0)} to {'none' if after is None else points(after)})"
-            for name, before, after in changes
+            f"{row.name} ({points(before)} to {'none' if row.total is None else points(row.total)})"
+            for row, before in changed.items()
         ]
         if moves:
             count = counted(len(moves), "total")
@@ -173,7 +164,7 @@ def _warnings(summary: ClassSummary) -> Iterator[str]:
 
 
 def _was_due_after_last_run(row: Row) -> bool:
-    due, last_run = row.lateness.due, row.facts.label.last_run
+    due, last_run = row.due, row.facts.label.last_run
     return bool(due and last_run and last_run < due)
 
 

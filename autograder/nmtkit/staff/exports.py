@@ -45,9 +45,7 @@ def write_exports(facts: Facts, rows: Sequence[Row], now: datetime) -> list[Expo
         exports.append(_to_canvas(facts, students, now))
     if worksheet := facts.own_rosters.get("moodle"):
         exports.append(_to_moodle(facts, worksheet, students, now))
-    written = {path.name for export in exports for path in export.paths}
-    for name in {*files.FOR_AN_LMS} - written:
-        (facts.folder.path / name).unlink(missing_ok=True)
+    facts.folder.remove_exports([path.name for export in exports for path in export.paths])
     return exports
 
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from rich.console import Console
 
 from nmtkit.course import Assignment
+from nmtkit.feedback.markdown import prepare_answer
 from nmtkit.feedback.pages import FEEDBACK_PAGE
 from nmtkit.feedback.total import total_of
 from nmtkit.ledger.facts import Facts
 from nmtkit.ledger.run import ClassRun, Options, start_run
+from nmtkit.results.result import Result
 from nmtkit.results.text import counted
 from nmtkit.staff.console import listed, print_summary, progress_bar
 from nmtkit.staff.terminal import print_feedback, say
@@ -28,8 +30,7 @@ def grade_class(
         with start_run(assignment, paths, out, options) as run:
             if run.jobs:
                 withdraw_totals(out, assignment)
-                with progress_bar(f"Grading {assignment.name}") as on_progress:
-                    run.grade(on_progress)
+                _grade(run, f"Grading {assignment.name}")
             written = update_views(out, assignment)
     except KeyboardInterrupt:
         print("What was graded is saved. The same command grades the rest.", file=sys.stderr)
@@ -40,6 +41,17 @@ def grade_class(
         print_feedback(console, row.whole_result(), total_of(row).is_full)
         say(console, f"\nFeedback: {out / row.name / FEEDBACK_PAGE}")
     print_summary(console, written, list(_history(run, options, summary.facts)))
+
+
+def _grade(run: ClassRun, label: str) -> None:
+    with progress_bar(label, len(run.jobs)) as advance:
+
+        def on_saved(result: Result) -> None:
+            for answer in result.answers.values():
+                prepare_answer(answer)  # Now, while the judges work, and not after them.
+            advance()
+
+        run.grade(on_saved)
 
 
 def _history(run: ClassRun, options: Options, facts: Facts) -> Iterator[str]:

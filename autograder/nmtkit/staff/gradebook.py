@@ -1,7 +1,6 @@
 """One table for the term: a row for each student, and a column for each assignment."""
 
 import csv
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -37,9 +36,7 @@ class TermExport:
     sent: list[TermStudent] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
     not_due: list[Assignment] = field(default_factory=list)
-    left_out: dict[str, list[TermStudent]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # By why.
+    left_out: dict[str, list[TermStudent]] = field(default_factory=dict)  # By why.
 
 
 @dataclass
@@ -137,7 +134,7 @@ class Gradebook:
                 why = "no row in some assignment"
             if not all(row.is_final for row in rows):
                 why = "a total that is held"
-            (export.left_out[why] if why else export.sent).append(student)
+            (export.left_out.setdefault(why, []) if why else export.sent).append(student)
         return export
 
     def _send(self, export: TermExport) -> Iterator[Sent]:

@@ -36,29 +36,24 @@ def _by_submission(rows: Sequence[Row]) -> Iterator[list[Row]]:
 
 
 def _cells(members: list[Row]) -> list[Value]:
-    row, assignment = members[0], members[0].facts.assignment
-    result, times = row.result, row.lateness
+    row = members[0]
+    result, assignment = row.result, row.facts.assignment
     people = [
         (one.identity.student, one.identity.student_id, one.identity.email) for one in members
     ]
-    time = times.submitted_at
+    time = row.submitted_at
     if time and (zone := row.facts.rules.zone):
         time = time.astimezone(zone)
     return [
-        *(
-            assignment.name,
-            row.name,
-            row.score,
-            result.max_score or assignment.max_score,
-            row.status,
-        ),
+        *(assignment.name, row.name, row.score),
+        *(result.max_score or assignment.max_score, row.status),
         *(None if row.score is None else result.score_of(name) for name in assignment.functions),
         *("; ".join(filter(None, cells)) for cells in zip(*people, strict=True)),
-        *(row.identity.platform, row.identity.platform_id, _YES_OR_NO[times.is_late]),
+        *(row.identity.platform, row.identity.platform_id, _YES_OR_NO[row.is_late]),
         *(reason(row), " ".join(needs_a_person(row))),
         time.isoformat(timespec="seconds") if time else "",
         *(row.written, row.late_penalty, row.adjustment, row.total, row.counts),
-        *(row.facts.max_total, times.charge.free_days if times.charge else None),
+        *(row.facts.max_total, row.charge.free_days if row.charge else None),
         *(row.gradescope_total, " ".join(remarks(row))),
     ]
 

@@ -1,16 +1,19 @@
 """The pages that only the staff see: the class's `report.html`, and each student's `staff.html`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import Environment
 from msgspec.structs import replace
 
 from nmtkit.course.questions import Question
-from nmtkit.feedback.pages import STAFF_PAGE, new_environment
+from nmtkit.feedback import pages as student_pages
+from nmtkit.feedback.pages import STAFF_PAGE
 from nmtkit.feedback.sections import sections
 from nmtkit.feedback.total import total_of
+from nmtkit.files import replacing
 from nmtkit.intake.cell_contents import PICTURE
 from nmtkit.ledger.memory import fingerprint
 from nmtkit.ledger.rows import Row
@@ -27,7 +30,7 @@ MOST_PICTURE_CHARACTERS = 20_000_000
 @cache
 def environment(*packages: str) -> Environment:
     """The templates and filters of the staff's pages, and the templates of these packages too."""
-    pages = new_environment(*packages, "nmtkit.staff")
+    pages = student_pages.environment(*packages, "nmtkit.staff")
     pages.globals.update(term_link=term_link, similar_link=similar_link)
     pages.filters.update(
         staff_link=lambda row: f"{quote(row.name, safe='')}/{STAFF_PAGE}",
@@ -39,6 +42,11 @@ def environment(*packages: str) -> Environment:
         action=lambda cause, facts: remarks.action(cause, remarks.place_of(facts)),
     )
     return pages
+
+
+def write_page(path: Path, pieces: Iterable[str]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.writelines(pieces)
 
 
 def staff_page(row: Row, result: Result, questions: Sequence[Question], company: Company) -> str:

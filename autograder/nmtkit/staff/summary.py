@@ -103,7 +103,7 @@ class ClassSummary:
         rows = [row for row in self.rows if row.counts == "yes"]
         missing = sum(not row.hand_in for row in rows)
         return {
-            "Late": sum(bool(row.lateness.is_late) for row in rows),
+            "Late": sum(bool(row.is_late) for row in rows),
             "Missing": missing,
             "No score": len(rows) - missing - len(self.scores),
             "Excused": len(self.students) - len(rows),

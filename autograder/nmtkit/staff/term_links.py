@@ -34,8 +34,7 @@ def point_links_at(page: Path, facts: Facts) -> None:
     if relative == facts.label.term_page:
         return
     facts.label.term_page = relative
-    for path in (folder.path / REPORT, *folder.path.glob(f"*/{STAFF_PAGE}")):
-        link = term_link(facts, path.parent.name if path.name == STAFF_PAGE else "").encode()
-        if path.exists():
-            folder.write(str(path.relative_to(folder.path)), _LINK.sub(link, path.read_bytes(), 1))
+    folder.replace_link(REPORT, _LINK, term_link(facts))
+    for name in (entry.name for entry in facts.entries):
+        folder.replace_link(f"{name}/{STAFF_PAGE}", _LINK, term_link(facts, name))
     folder.update_label(term_page=relative)

@@ -104,11 +104,11 @@ def _line(book: Gradebook, student: TermStudent) -> StudentLine:
 def _cell(row: Row) -> TermCell:
     if row.counts == "excused":
         return TermCell(row, "excused", "faint", [])
-    charge, notes = row.lateness.charge, []
+    charge, notes = row.charge, []
     if charge and charge.days_late:
         free = f", {charge.free_days} free" if charge.free_days else ""
         notes.append(f"{counted(charge.days_late, 'day')} late{free}")
-    elif row.lateness.is_late:
+    elif row.is_late:
         notes.append("resubmitted" if charge and charge.improves_on is not None else "late")
     if differs_on_gradescope(row):
         notes.append(f"Gradescope: {points(row.gradescope_total or 0)}")

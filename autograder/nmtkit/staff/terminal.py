@@ -57,7 +57,7 @@ def _score(row: Row) -> Text:
 def _remarks(row: Row) -> Text:
     flags = {
         row.status.replace("_", " "): row.status != Status.GRADED.value,
-        "late": row.lateness.is_late,
+        "late": row.is_late,
         "does not count" if row.counts == "no" else row.counts: row.counts != "yes",
         "held": row.holds,
     }

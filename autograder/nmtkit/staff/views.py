@@ -11,9 +11,9 @@ from typing import NamedTuple
 from nmtkit import __version__
 from nmtkit.course import Assignment
 from nmtkit.course.questions import Question, read_questions
+from nmtkit.feedback.markdown import forget_answers
 from nmtkit.feedback.pages import FEEDBACK_PAGE, STAFF_PAGE, feedback_page, students_results
 from nmtkit.feedback.total import is_past_due, shows_missed_lines
-from nmtkit.files import replacing
 from nmtkit.ledger import folder as files
 from nmtkit.ledger.facts import Facts, News
 from nmtkit.ledger.memory import LastShown, fingerprint
@@ -21,20 +21,15 @@ from nmtkit.ledger.opening import open_ledger
 from nmtkit.ledger.places import remember_course
 from nmtkit.ledger.rows import Row
 from nmtkit.ledger.totals import Ledger
-from nmtkit.staff import spreadsheets, staff_pages
+from nmtkit.staff import spreadsheets
 from nmtkit.staff.exports import Export, write_exports
 from nmtkit.staff.remarks import place_of, remarks
 from nmtkit.staff.similarity.staleness import mark_if_stale
+from nmtkit.staff.staff_pages import class_report, staff_page, write_page
 from nmtkit.staff.summary import ClassSummary, Company
 
 RESULTS = "results.json"
 _PAGES = (FEEDBACK_PAGE, STAFF_PAGE, RESULTS)
-
-
-class ChangedTotal(NamedTuple):
-    name: str
-    before: float | None
-    after: float | None
 
 
 class Written(NamedTuple):
@@ -42,7 +37,7 @@ class Written(NamedTuple):
 
     summary: ClassSummary
     exports: list[Export]
-    changes: list[ChangedTotal]  # Totals that are not what the views showed before.
+    changed: dict[Row, float]  # With the total that the views showed before.
 
 
 def update_views(out: Path, assignment: Assignment, roster: Path | None = None) -> list[Written]:
@@ -61,8 +56,7 @@ def withdraw_totals(out: Path, assignment: Assignment) -> None:
     with open_ledger({out: assignment}) as ledger:
         for facts, rows in ledger.rows.items():
             facts.folder.write(files.GRADES, spreadsheets.grades_csv(facts, rows))
-            for name in files.FOR_AN_LMS:
-                (facts.folder.path / name).unlink(missing_ok=True)
+            facts.folder.remove_exports()
 
 
 def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
@@ -70,10 +64,12 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     folder, before, summary = facts.folder, facts.memory.shown, ClassSummary(facts, rows)
     shown = dict(zip((row.name for row in rows), _shown(summary, now), strict=True))
     folder.write(files.GRADES, spreadsheets.grades_csv(facts, rows))
-    for name in files.FOR_AN_LMS if shown != before else ():
-        (folder.path / name).unlink(missing_ok=True)
-    not_graded = summary.passed_over and spreadsheets.not_graded_csv(summary.passed_over)
-    folder.write_or_remove(files.NOT_GRADED, not_graded or "")
+    if shown != before:
+        folder.remove_exports()
+    if summary.passed_over:
+        folder.write(files.NOT_GRADED, spreadsheets.not_graded_csv(summary.passed_over))
+    else:
+        (folder.path / files.NOT_GRADED).unlink(missing_ok=True)
     questions = read_questions(facts.assignment)
     for row in rows:
         has_pages = all(os.access(f"{folder.path}/{row.name}/{page}", os.F_OK) for page in _PAGES)
@@ -83,16 +79,12 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     if shown != before or not (folder.path / files.REPORT).exists():
         _remove_former_rows(facts, rows)
         mark_if_stale(facts, rows)
-        with (
-            replacing(folder.path / files.REPORT) as scratch,
-            scratch.open("w", encoding="utf-8") as page,
-        ):
-            page.writelines(staff_pages.class_report(summary, questions))
+        write_page(folder.path / files.REPORT, class_report(summary, questions))
+    forget_answers()
     facts.memory.shown = shown
-    changed = (r for r in rows if r.name in before and before[r.name].total not in (None, r.total))
-    return Written(
-        summary, exports, [ChangedTotal(r.name, before[r.name].total, r.total) for r in changed]
-    )
+    old = ((row, before[row.name].total) for row in rows if row.name in before)
+    changed = {row: total for row, total in old if total is not None and total != row.total}
+    return Written(summary, exports, changed)
 
 
 def _shown(summary: ClassSummary, now: datetime) -> Iterator[LastShown]:
@@ -109,9 +101,10 @@ def _shown(summary: ClassSummary, now: datetime) -> Iterator[LastShown]:
         marks = row.prices, [(one.points, one.marks) for one in row.answers]
         adjustments = [one.row.cells for one in row.adjustments]
         notes = [(hold.cause.name, hold.detail) for hold in row.holds], [*remarks(row)]
-        times = row.lateness, is_past_due(row, now), shows_missed_lines(row, now)
+        times = row.due, row.submitted_at, row.is_late, row.charge, row.free_days_left
+        today = is_past_due(row, now), shows_missed_lines(row, now)
         key = row.hand_in.key if row.hand_in else ""
-        pages = fingerprint(common, work, who, marks, adjustments, notes, times)
+        pages = fingerprint(common, work, who, marks, adjustments, notes, times, today)
         yield LastShown(key, row.total, pages)
 
 
@@ -120,7 +113,7 @@ def _write_students_files(
 ) -> None:
     write, result = row.facts.folder.write, row.whole_result()
     write(f"{row.name}/{FEEDBACK_PAGE}", feedback_page(row, result, now))
-    write(f"{row.name}/{STAFF_PAGE}", staff_pages.staff_page(row, result, questions, company))
+    write(f"{row.name}/{STAFF_PAGE}", staff_page(row, result, questions, company))
     write(f"{row.name}/{RESULTS}", json.dumps(students_results(row, result)))
 
 

@@ -4,5 +4,6 @@ marker     one marker's progress, and saving their marks
 comments   the comments to use again, and their keys
 app        the page's addresses
 server     serving it on this computer only
-console    the progress, for the terminal
+worklist   what there is to mark
+sheet      empty rows, for marking in a spreadsheet
 """

@@ -53,8 +53,7 @@ def similar_link(facts: Facts) -> Markup:
 
 
 def link_from_report(facts: Facts) -> None:
-    if (path := facts.folder.path / REPORT).exists():
-        facts.folder.write(REPORT, _LINK.sub(similar_link(facts).encode(), path.read_bytes(), 1))
+    facts.folder.replace_link(REPORT, _LINK, similar_link(facts))
 
 
 def _page(facts: Facts) -> bytes:
