@@ -3,11 +3,12 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from ledger_support import column, hand_in
+from ledger_support import column, files_of, hand_in
 from nmtkit.intake import RESULTS_MARKER
 from nmtkit.ledger import folder
 
@@ -235,3 +236,24 @@ def test_windows_is_sent_to_wsl(grade, monkeypatch):
         patch.setattr(sys, "platform", "win32")
         outcome = grade()
     assert "WSL" in refusal(outcome)
+
+
+def test_several_jobs_write_the_same_pages_as_one(grade):
+    names = [f"student{number}" for number in range(60)]
+    files_of("many", *(f"{name}.py" for name in names))
+    grade("many", "--jobs=2")
+    pages = [Path("out", name, page) for name in names for page in ("feedback.html", "staff.html")]
+    by_two = [path.read_bytes() for path in pages]
+    for path in pages:
+        path.unlink()
+    grade("many", "--jobs=1")
+    assert [path.read_bytes() for path in pages] == by_two
+
+
+@pytest.mark.parametrize("name", ["student0", "student1"])
+def test_a_page_that_any_job_cannot_write_stops_the_run(grade, name):
+    files_of("many", *(f"student{number}.py" for number in range(60)))
+    Path("out", name, "staff.html").mkdir(parents=True)
+    stopped = grade("many", "--jobs=2")
+    assert stopped.status == 2
+    assert f"{name}/staff.html" in stopped.text

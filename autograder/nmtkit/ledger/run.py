@@ -71,7 +71,7 @@ def start_run(
     seeded, jobs, device = options.seeded(assignment), options.jobs, options.device
     with open_for_grading(out, assignment.name) as folder, ExitStack() as ahead:
         servers: list[socket.socket] = []
-        if (options.regrade or not folder.label().last_run) and not options.from_gradescope:
+        if (options.regrade or not folder.label().current) and not options.from_gradescope:
             # There will be work, so torch is imported while the class is read.
             servers = ahead.enter_context(fork_server(seeded, jobs, device, secrets))
         with _searching(folder, assignment):

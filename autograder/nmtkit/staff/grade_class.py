@@ -31,7 +31,7 @@ def grade_class(
             if run.jobs:
                 withdraw_totals(out, assignment)
                 _grade(run, f"Grading {assignment.name}")
-            written = update_views(out, assignment)
+            written = update_views(out, assignment, jobs=options.jobs)
     except KeyboardInterrupt:
         print("What was graded is saved. The same command grades the rest.", file=sys.stderr)
         raise

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,9 +25,10 @@ from nmtkit.ledger.totals import Ledger
 from nmtkit.staff import spreadsheets
 from nmtkit.staff.exports import Export, write_exports
 from nmtkit.staff.remarks import place_of, remarks
+from nmtkit.staff.sharing_work import for_each
 from nmtkit.staff.similarity.staleness import mark_if_stale
 from nmtkit.staff.staff_pages import class_report, staff_page, write_page
-from nmtkit.staff.summary import ClassSummary, Company
+from nmtkit.staff.summary import ClassSummary
 
 RESULTS = "results.json"
 _PAGES = (FEEDBACK_PAGE, STAFF_PAGE, RESULTS)
@@ -40,15 +42,18 @@ class Written(NamedTuple):
     changed: dict[Row, float]  # With the total that the views showed before.
 
 
-def update_views(out: Path, assignment: Assignment, roster: Path | None = None) -> list[Written]:
+def update_views(
+    out: Path, assignment: Assignment, roster: Path | None = None, jobs: int = 1
+) -> list[Written]:
     """This folder's first, and then those of the term's folders that its facts bear on."""
     with open_ledger({out: assignment}, News(roster)) as ledger:
         remember_course(ledger.term.folders[0].folder, assignment.course)
-        return write_views(ledger)
+        return write_views(ledger, jobs)
 
 
-def write_views(ledger: Ledger) -> list[Written]:
-    return [_write_folder(facts, rows, ledger.term.now) for facts, rows in ledger.rows.items()]
+def write_views(ledger: Ledger, jobs: int = 1) -> list[Written]:
+    now = ledger.term.now
+    return [_write_folder(facts, rows, now, jobs) for facts, rows in ledger.rows.items()]
 
 
 def withdraw_totals(out: Path, assignment: Assignment) -> None:
@@ -59,7 +64,7 @@ def withdraw_totals(out: Path, assignment: Assignment) -> None:
             facts.folder.remove_exports()
 
 
-def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
+def _write_folder(facts: Facts, rows: list[Row], now: datetime, jobs: int) -> Written:
     """The tables come first, so that a run that is stopped here leaves no old total in them."""
     folder, before, summary = facts.folder, facts.memory.shown, ClassSummary(facts, rows)
     shown = dict(zip((row.name for row in rows), _shown(summary, now), strict=True))
@@ -71,10 +76,8 @@ def _write_folder(facts: Facts, rows: list[Row], now: datetime) -> Written:
     else:
         (folder.path / files.NOT_GRADED).unlink(missing_ok=True)
     questions = read_questions(facts.assignment)
-    for row in rows:
-        has_pages = all(os.access(f"{folder.path}/{row.name}/{page}", os.F_OK) for page in _PAGES)
-        if shown[row.name] != before.get(row.name) or not has_pages:
-            _write_students_files(row, summary.company[row.name], questions, now)
+    to_write = [r for r in rows if shown[r.name] != before.get(r.name) or not _has_pages(r)]
+    for_each(partial(_write_students_files, summary, questions, now), to_write, jobs)
     exports = write_exports(facts, rows, now)
     if shown != before or not (folder.path / files.REPORT).exists():
         _remove_former_rows(facts, rows)
@@ -108,10 +111,15 @@ def _shown(summary: ClassSummary, now: datetime) -> Iterator[LastShown]:
         yield LastShown(key, row.total, pages)
 
 
+def _has_pages(row: Row) -> bool:
+    return all(os.access(f"{row.facts.folder.path}/{row.name}/{page}", os.F_OK) for page in _PAGES)
+
+
 def _write_students_files(
-    row: Row, company: Company, questions: list[Question], now: datetime
+    summary: ClassSummary, questions: list[Question], now: datetime, row: Row
 ) -> None:
     write, result = row.facts.folder.write, row.whole_result()
+    company = summary.company[row.name]
     write(f"{row.name}/{FEEDBACK_PAGE}", feedback_page(row, result, now))
     write(f"{row.name}/{STAFF_PAGE}", staff_page(row, result, questions, company))
     write(f"{row.name}/{RESULTS}", json.dumps(students_results(row, result)))
