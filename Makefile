@@ -11,6 +11,7 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	@# pip would compile on one core. Some packages ship files that are not meant to compile.
 	$(BIN)/python -m compileall -qq -j 0 -x '/site-packages/.*/(tests?|models)/' .venv/lib || true
+	$(BIN)/python -m compileall -q autograder/nmtkit student_template/nmtcourse
 	touch $@
 
 demo: install

@@ -212,6 +212,7 @@ def main() -> None:
     groups = {group.__name__: group for group in (build, notebook, regrade, translate)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=groups, default=groups)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed kit has its byte code.
     print("| What | Usual | Ten times | Ratio of CPU time | Ratio of memory |")
     print("| --- " * 5 + "|")
     for name in parser.parse_args().only:
