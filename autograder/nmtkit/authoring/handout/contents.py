@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-import nmtcourse
 from nmtcourse.checking.handout import QUESTIONS
 from nmtcourse.notebook import PACKAGES
-from nmtcourse.resources import data_dir
+from nmtkit.authoring.handout.links import DATA, shipped_folders
 from nmtkit.authoring.handout.notebooks import student_version
 from nmtkit.authoring.handout.secrets import Secrets
 from nmtkit.authoring.handout.texts import render
@@ -23,7 +22,6 @@ from nmtkit.course.questions import read_questions
 from nmtkit.files import write_atomically
 from nmtkit.zips import Files, folder_files, visible_files
 
-DATA = "nmtcourse/data"
 BLANK = "blank"
 
 
@@ -59,14 +57,11 @@ def as_zipped(handout: Files) -> Files:
 
 def library_files(course: Course) -> Files:
     """`nmtcourse` with its data, and the course's own files: nothing is needed from the kit."""
+    files: Files = {}
+    for name, folder in shipped_folders(course).items():
+        files |= folder_files(folder, name)
     chosen = tatoeba_files() | translator_files(course)
-    return (
-        folder_files(Path(nmtcourse.__file__).parent, "nmtcourse")
-        | folder_files(data_dir(), DATA)
-        | {f"{DATA}/{name}": content for name, content in chosen.items()}
-        | folder_files(course.files_dir, FILES)
-        | folder_files(course.library_dir, LIBRARY)
-    )
+    return files | {f"{DATA}/{name}": content for name, content in chosen.items()}
 
 
 def files_left_out(course: Course) -> list[Path]:

@@ -19,9 +19,10 @@ import nmtcourse
 from nmtcourse.errors import InputError
 from nmtcourse.resources import data_dir
 from nmtkit.authoring.handout.source import AuthoredModule
-from nmtkit.course import FILES, LIBRARY, Assignment
+from nmtkit.course import FILES, LIBRARY, Assignment, Course
 from nmtkit.zips import visible_files
 
+DATA = "nmtcourse/data"
 LARGEST_EMBEDDED_BYTES = 500_000  # A larger picture would make every submission slow to upload.
 
 _MARKDOWN = MarkdownIt("commonmark")
@@ -51,7 +52,7 @@ class _Links(HTMLParser):
 
 def resolve_links(cells: list[NotebookNode], assignment: Assignment) -> None:
     """Check every link, and put each picture inside its cell, since Colab shows no other kind."""
-    shipped = _handout_paths(assignment)
+    shipped = _handout_paths(assignment.course)
     beside = {
         path.relative_to(folder).as_posix()
         for folder in (assignment.lesson_dir, assignment.course.assignments_dir)
@@ -70,18 +71,21 @@ def resolve_links(cells: list[NotebookNode], assignment: Assignment) -> None:
                     raise _not_shipped(name, assignment)
 
 
-def _handout_paths(assignment: Assignment) -> set[str]:
-    """Its files and folders. A notebook that is not released yet will be there in time."""
-    course = assignment.course
-    folders = {
+def shipped_folders(course: Course) -> dict[str, Path]:
+    """Those that students get whole, by their names in the handout."""
+    return {
+        "nmtcourse": Path(nmtcourse.__file__).parent,
+        DATA: data_dir(),
         FILES: course.files_dir,
         LIBRARY: course.library_dir,
-        "nmtcourse": Path(nmtcourse.__file__).parent,
-        "nmtcourse/data": data_dir(),
     }
+
+
+def _handout_paths(course: Course) -> set[str]:
+    """Its files and folders. A notebook that is not released yet will be there in time."""
     paths = [
         Path(name, path.relative_to(folder))
-        for name, folder in folders.items()
+        for name, folder in shipped_folders(course).items()
         for path in visible_files(folder)
     ]
     names = {part.as_posix() for path in paths for part in (path, *path.parents)}

@@ -15,9 +15,8 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
-import nmtcourse
 from nmtcourse.errors import InputError
-from nmtcourse.resources import data_dir
+from nmtkit.authoring.handout.links import shipped_folders
 from nmtkit.authoring.handout.source import DEFINITIONS
 from nmtkit.course import FILES, LIBRARY, Assignment, Course
 from nmtkit.gradescope.layout import KIT
@@ -38,8 +37,7 @@ _KNOWN_BY_PATH = {
 
 def refuse_output_in_course(course: Course, out: Path) -> None:
     """What a build writes there would be shipped, or packed, by the next one."""
-    library = Path(nmtcourse.__file__).parent
-    for folder in (course.files_dir, course.library_dir, *course.zones, library, data_dir()):
+    for folder in (*shipped_folders(course).values(), *course.zones):
         if out.resolve().is_relative_to(folder.resolve()):
             raise InputError(
                 f"{out} is inside {folder}, whose files go into the handout or the bundles. "

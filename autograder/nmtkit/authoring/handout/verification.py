@@ -13,10 +13,11 @@ from nmtkit.authoring.cached import Cached
 from nmtkit.authoring.fresh_python import in_fresh_python
 from nmtkit.authoring.handout.filling import solve
 from nmtkit.authoring.handout.lesson import ANSWER_TAG
+from nmtkit.authoring.handout.links import shipped_folders
 from nmtkit.authoring.handout.solved_run import SolvedLesson, solved_faults
 from nmtkit.authoring.handout.translator import read_choice
 from nmtkit.authoring.rules.passages import examples
-from nmtkit.course import FILES, LIBRARY, Assignment, Course
+from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_mistakes
 from nmtkit.grading.fingerprints import checks_fingerprint
 from nmtkit.sandbox.course_files import readable_copy
@@ -55,7 +56,7 @@ def _public_faults(course: Course, handout: Files) -> list[str]:
     library = {
         path: hashlib.sha256(content).digest()
         for path, content in handout.items()
-        if path.startswith(("nmtcourse", FILES, LIBRARY))
+        if path.startswith(tuple(shipped_folders(course)))
     }
     waiting = {}
     for assignment in course.released:
