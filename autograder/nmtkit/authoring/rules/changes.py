@@ -4,13 +4,40 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from nmtkit.authoring.cached import Cached
 from nmtkit.authoring.fresh_python import in_fresh_python
-from nmtkit.authoring.rules.trial import RuleChange, tried
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_solution
 from nmtkit.course.dependencies import meaning
 from nmtkit.grading.fingerprints import checks_fingerprint
+
+
+class HiddenCheck(msgspec.Struct, frozen=True):
+    id: str
+    function: str
+    rule: str
+    path: str
+    line: int
+
+
+class RuleChange(msgspec.Struct):
+    """It is empty while no rule has changed."""
+
+    checks: list[HiddenCheck] = []  # Those that tell a frozen solution from the reference.
+    failed_by_the_reference: list[HiddenCheck] = []
+    outdated: list[str] = []  # The paths of frozen solutions and alternatives with an old rule.
+    now_right: list[str] = []  # Entries of the catalogue that pass every check.
+    about_the_rule: list[str] = []  # Entries that fail only checks of `checks`.
+
+    @property
+    def functions(self) -> list[str]:
+        return list(dict.fromkeys(check.function for check in self.checks))
+
+    @property
+    def outdated_texts(self) -> list[str]:
+        return [read_solution(Path(path)) for path in self.outdated]
 
 
 def rule_change(assignment: Assignment, in_full: bool = True) -> RuleChange:
@@ -19,6 +46,8 @@ def rule_change(assignment: Assignment, in_full: bool = True) -> RuleChange:
         return RuleChange()
     if set(map(meaning, assignment.frozen)) <= {meaning(assignment.reference)}:
         return RuleChange()
+    from nmtkit.authoring.rules.trial import tried  # It imports pytest, which `grade` avoids.
+
     others = *assignment.frozen, *assignment.alternatives
     solutions = [(str(path), read_solution(path)) for path in others]
     seed = str(assignment.course.settings.seed)

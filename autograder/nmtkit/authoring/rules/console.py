@@ -4,9 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nmtkit.authoring.rules.changes import has_the_kits_solutions, rule_change
+from nmtkit.authoring.rules.changes import RuleChange, has_the_kits_solutions, rule_change
 from nmtkit.authoring.rules.freezing import freeze, recover
-from nmtkit.authoring.rules.trial import RuleChange
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_catalogue
 

@@ -8,8 +8,8 @@ from textwrap import shorten
 
 from nmtkit.authoring.handout.public_checks import WARMUP_CHECKS_FILE
 from nmtkit.authoring.handout.source import AuthoredModule, read_text
+from nmtkit.authoring.rules.changes import HiddenCheck, RuleChange
 from nmtkit.authoring.rules.passages import Passage, passages, passages_about, place
-from nmtkit.authoring.rules.trial import HiddenCheck, RuleChange
 from nmtkit.course import Assignment, Course
 from nmtkit.course.catalogue import read_catalogue
 from nmtkit.course.dependencies import used_files

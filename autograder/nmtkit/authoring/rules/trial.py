@@ -4,8 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
+from nmtkit.authoring.rules.changes import HiddenCheck, RuleChange
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import AnswerKey
 from nmtkit.checks.plugin import Check, ruled_out
@@ -14,32 +13,6 @@ from nmtkit.course import Assignment
 from nmtkit.course.catalogue import read_mistakes, read_solution
 from nmtkit.sandbox.runner import RunContext
 from nmtkit.sandbox.server import Server, fork_server
-
-
-class HiddenCheck(msgspec.Struct, frozen=True):
-    id: str
-    function: str
-    rule: str
-    path: str
-    line: int
-
-
-class RuleChange(msgspec.Struct):
-    """It is empty while no rule has changed."""
-
-    checks: list[HiddenCheck] = []  # Those that tell a frozen solution from the reference.
-    failed_by_the_reference: list[HiddenCheck] = []
-    outdated: list[str] = []  # The paths of frozen solutions and alternatives with an old rule.
-    now_right: list[str] = []  # Entries of the catalogue that pass every check.
-    about_the_rule: list[str] = []  # Entries that fail only checks of `checks`.
-
-    @property
-    def functions(self) -> list[str]:
-        return list(dict.fromkeys(check.function for check in self.checks))
-
-    @property
-    def outdated_texts(self) -> list[str]:
-        return [read_solution(Path(path)) for path in self.outdated]
 
 
 def tried(assignment: Assignment, in_full: bool) -> RuleChange:
