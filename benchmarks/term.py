@@ -94,6 +94,8 @@ def main() -> None:
     print(f"{'CPU seconds':28}{sizes[0]:8,}{sizes[1]:8,}   ratio")
     for label, seconds in small.items():
         print(f"{label:28}{seconds:8.1f}{large[label]:8.1f}{large[label] / seconds:8.1f}")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss  # In KB, on Linux.
+    print(f"The most memory that any command used: {peak / 1024:,.0f} MB")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 .nmtkit-results.json     a `FolderLabel`
 .nmtkit-memory.json      a `Memory`
 .nmtkit-roster*.csv      copies of the rosters: see rosters.py
+.nmtkit-saved            empty; its date tells the marking page that a record has changed
 NAME/record.json         the hand-in that came last under this name
 NAME/earlier/KEY.json    the others
 NAME/waiting.json        one that a run has found, and not graded yet
@@ -151,6 +152,7 @@ class ResultsFolder:
         waiting = read_hand_in(name, self.path / name / WAITING) if file != WAITING else None
         if waiting and waiting.key == key:
             waiting.path.unlink()
+        (self.path / ".nmtkit-saved").touch()
 
     def saved_outputs(self, hand_in: HandIn) -> SavedOutputs | None:
         with suppress(OSError, ValueError, msgspec.ValidationError):

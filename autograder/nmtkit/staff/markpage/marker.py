@@ -227,7 +227,7 @@ class Marker:
         return {"overrules": overrules_cell(others)} if overrule or given is None else {}
 
     def _stamp_of_work(self) -> object:
-        """A folder's own date changes whenever a record in it is saved."""
+        """Of the students' folders it has only the names, since `.nmtkit-saved` speaks for them."""
         assignment = self.facts.assignment
         settings = (
             assignment.course.assignments_dir / "course.toml",
@@ -235,7 +235,7 @@ class Marker:
         )
         with os.scandir(self.out) as entries:
             own = {
-                e.name: e.stat().st_mtime_ns
+                e.name: e.is_dir() or e.stat().st_mtime_ns
                 for e in entries
                 if e.name not in (MEMORY, MARKS_FOLDER) and not e.name.endswith((".lock", ".part"))
             }
