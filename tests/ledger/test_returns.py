@@ -189,6 +189,7 @@ def test_the_gradebook_refuses_wrong_paths(grade, folder, out):
     [
         ("term.csv", CANVAS_ROSTER),
         ("term.csv", ROSTER),
+        ("term.csv", ["S\0t\0u\0d\0e\0n\0t\0"]),
         ("term.csv", ["Full name,Email address", "One,one@x"]),
         ("term.html", ["<title>My notes</title>"]),
     ],

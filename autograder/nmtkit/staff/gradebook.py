@@ -22,6 +22,8 @@ _WHO, _SUMS = ["student", "student_id", "email"], ["percent", "notes"]
 def is_gradebook(titles: Collection[str], text: str) -> bool:
     """Whether the kit wrote it. An LMS's own export has other headings than the course's titles."""
     first, *others = text.splitlines()
+    if "\0" in first:  # UTF-16, or no text at all.
+        return False
     header = next(csv.reader([first[:100_000]]))
     if header[:3] == _WHO and header[-2:] == _SUMS:
         return True
