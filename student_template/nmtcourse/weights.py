@@ -30,7 +30,7 @@ def with_weights(module: AnyModule, weights: Mapping[str, object] | int) -> AnyM
     A weight that is missing or has another shape is an error. But a missing bias is passed over,
     and a weight too many is set to zero, so that such a slip does not hide all the other results.
     """
-    own = module.state_dict()
+    own = module.state_dict(keep_vars=True)
     if isinstance(weights, int):
         floats = {name: weight for name, weight in own.items() if weight.is_floating_point()}
         weights = {name: made_up(weight.shape, weights, name) for name, weight in floats.items()}
@@ -43,8 +43,13 @@ def with_weights(module: AnyModule, weights: Mapping[str, object] | int) -> AnyM
         if not nn.parameter.is_lazy(own[name]) and own[name].shape != weight.shape:
             shapes = f"{list(own[name].shape)}, not {list(weight.shape)}"
             raise ValueError(f"{kind}.__init__ gives `{name}` the shape {shapes}.")
-    extra = {name: torch.zeros_like(own[name]) for name in own.keys() - given}
-    module.load_state_dict(given | extra)
+    given |= {name: torch.zeros_like(own[name]) for name in own.keys() - given}
+    if all(type(weight) is nn.Parameter for weight in own.values()):
+        with torch.no_grad():  # This does what `load_state_dict` would, in a fifth of the time.
+            for name, weight in own.items():
+                weight.copy_(given[name])
+    else:
+        module.load_state_dict(given)
     return module
 
 

@@ -78,7 +78,7 @@ def _ready_examiner(server: Server, settings: JudgeSettings, suite: Suite) -> Ex
     _require_writable_cache()
     try:
         kind = Examiner if settings.device == "cpu" else HardwareExaminer
-        examiner = kind(assignment, suite, context)
+        examiner = kind(assignment, suite, context, settings.scope.depth)
         with suppress(OutOfTimeError):  # Each check will then be reported as not graded.
             examiner.complete_key()
         server.start_worker(on_hardware=False)
@@ -123,7 +123,7 @@ def _grade(examiner: Examiner, settings: JudgeSettings, submission: Submission) 
         result = replace(result, passed_over=passed_over_in(submission, assignment, str(error)))
         return replace(result, status=Status.UNREADABLE, notes=(str(error),))
     handin = Handin(work.document, work.beside, work.program)
-    graded = examiner.grade(handin)
+    graded = examiner.grade(handin, settings.scope.right.get(submission.name, ()))
     return replace(
         result,
         status=Status.INCOMPLETE if graded.cut_short else Status.GRADED,

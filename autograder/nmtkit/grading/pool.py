@@ -15,6 +15,7 @@ from nmtcourse.errors import InputError
 from nmtkit.course import Assignment
 from nmtkit.grading.tasks import LEARN_MISTAKES, GraderFault, JudgeSettings, result_without_score
 from nmtkit.intake import Submission
+from nmtkit.marking.scope import WHOLE, Scope
 from nmtkit.results.result import Result
 from nmtkit.sandbox.processes import python_command
 from nmtkit.sandbox.server import fork_server, require_device
@@ -43,6 +44,7 @@ def grade_all(
     deadline: float | None = None,
     secrets: Sequence[Path] = (),
     servers: Sequence[socket.socket] = (),
+    scope: Scope = WHOLE,
 ) -> None:
     """Call `on_result` once for each submission, as it finishes, whatever becomes of it.
 
@@ -53,7 +55,7 @@ def grade_all(
     Raises InputError, before any result, for a fault that would hit every submission.
     """
     require_device(device)
-    settings = JudgeSettings(assignment, device, deadline)
+    settings = JudgeSettings(assignment, device, deadline, scope)
     for submission, reply in _dispatch(settings, submissions, jobs, secrets, servers):
         is_fault = isinstance(reply, GraderFault)
         on_result(result_without_score(settings, submission, reply) if is_fault else reply)

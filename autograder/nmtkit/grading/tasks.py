@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from nmtkit.course import Assignment
 from nmtkit.grading.fingerprints import provenance
 from nmtkit.intake import Submission
+from nmtkit.marking.scope import WHOLE, Scope
 from nmtkit.results.result import Provenance, Result, Status
 
 LEARN_MISTAKES = "learn mistakes"  # A task that is not a submission.
@@ -27,6 +28,7 @@ class JudgeSettings:
     assignment: Assignment
     device: str = "cpu"
     deadline: float | None = None
+    scope: Scope = WHOLE
 
     @cached_property
     def provenance(self) -> Provenance:

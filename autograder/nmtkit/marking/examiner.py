@@ -1,5 +1,6 @@
 """Grade one submission after another, on one suite, one answer key and one line to the server."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from nmtkit.marking.known import KnownMistakes, in_time
 from nmtkit.marking.marks import FunctionMarking, Mark
 from nmtkit.marking.prices import points_by_check, require_known_prices
 from nmtkit.marking.rubric import RubricWriter
+from nmtkit.marking.scope import Depth
 from nmtkit.marking.sum_of_checks import as_sum_of_checks
 from nmtkit.marking.trials import Trial, Trials
 from nmtkit.results.result import CheckResult, Deduction, Diagnosis, Verdict
@@ -38,7 +40,9 @@ class Graded:
 class Examiner:
     """With `context.device`, each new worker costs seconds. `HardwareExaminer` needs only one."""
 
-    def __init__(self, assignment: Assignment, suite: Suite, context: RunContext) -> None:
+    def __init__(
+        self, assignment: Assignment, suite: Suite, context: RunContext, depth: Depth = "feedback"
+    ) -> None:
         self._assignment = assignment
         self._context = context
         self._key = AnswerKey(assignment, context)
@@ -46,7 +50,7 @@ class Examiner:
         points = points_by_check(assignment, suite.checks)
         suite.checks = [check for check in suite.checks if check.id in points]
         known = KnownMistakes(assignment, suite, context, self._key)
-        self._trials = Trials(assignment, suite, context, self._key, known, points)
+        self._trials = Trials(assignment, suite, context, self._key, known, points, depth)
         self._key_is_complete = False
 
     def learn_mistakes(self) -> None:
@@ -56,13 +60,22 @@ class Examiner:
             self._trials.known.variants(function)
         self._trials.library_names()
 
-    def grade(self, handin: Handin) -> Graded:
-        program = handin.program
+    def grade(self, handin: Handin, right: Collection[str] = ()) -> Graded:
+        """`right` are functions that pass without being run."""
+        return self._graded(self._tried(handin, self._context, right))
+
+    def _tried(self, handin: Handin, context: RunContext, right: Collection[str]) -> list[Trial]:
+        """Every function is checked before any is examined, in case time runs out."""
         with suppress(OutOfTimeError):  # The checks will say so too, each for itself.
             self.complete_key()
-        runner = Runner(self._context, program)
-        # Every function is checked before any is examined, in case time runs out.
-        trials = [self._trials.run(name, handin, runner) for name in self._assignment.functions]
+        runner = Runner(context, handin.program)
+        return [
+            (self._trials.passing if name in right else self._trials.run)(name, handin, runner)
+            for name in self._assignment.functions
+        ]
+
+    def _graded(self, trials: list[Trial]) -> Graded:
+        program, runner = trials[0].program, trials[0].attempt.runner
         marks, cut_short = self._marks(trials)
         self._context.server.end_worker()
         notes = [mark.trial.note for mark in marks if mark.trial.note]
@@ -86,27 +99,19 @@ class Examiner:
             cut_short=cut_short,
         )
 
-    def is_otherwise_on(self, hardware: RunContext, handin: Handin) -> bool:
-        """Whether a real GPU passes other checks than the simulated one."""
-        self.complete_key()
-        verdicts = []
-        for context in (self._context, hardware):
-            attempt = self._trials.attempt(Runner(context, handin.program))
-            outcomes = run_checks(self._trials.suite, attempt, self._assignment.functions)
-            verdicts.append([outcome.passed for outcome in outcomes])
-        return verdicts[0] != verdicts[1]
-
     def _marks(self, trials: list[Trial]) -> tuple[list[Mark], bool]:
         marks, cut_short = list[Mark](), False
         for trial in trials:
             try:
                 marks.append(self._mark(trial, marks) if trial.failed else Mark(trial))
             except OutOfTimeError:
-                marks.append(Mark(trial, RubricWriter(self._trials).cut_short(trial)))
+                marks.append(Mark(trial, RubricWriter(self._trials).without_causes(trial)))
                 cut_short = True
         return marks, cut_short
 
     def _mark(self, last: Trial, earlier: list[Mark]) -> Mark:
+        if self._trials.depth == "checks":
+            return Mark(last, RubricWriter(self._trials).without_causes(last))
         start = self._with_shared_mends(last, earlier)
         # Only earlier functions are replaced, so that none is ever scored on its reference.
         wrong = [
@@ -178,16 +183,22 @@ class Examiner:
 class HardwareExaminer(Examiner):
     """It marks on the simulated GPU, once the real one has given each check the same verdict."""
 
-    def __init__(self, assignment: Assignment, suite: Suite, context: RunContext) -> None:
-        super().__init__(assignment, suite, replace(context, device="cpu"))
-        self._hardware, self._on_hardware = context, Examiner(assignment, suite, context)
+    def __init__(
+        self, assignment: Assignment, suite: Suite, context: RunContext, depth: Depth = "feedback"
+    ) -> None:
+        super().__init__(assignment, suite, replace(context, device="cpu"), depth)
+        self._hardware, self._on_hardware = context, Examiner(assignment, suite, context, depth)
 
-    def grade(self, handin: Handin) -> Graded:
-        with suppress(OutOfTimeError):
-            if self.is_otherwise_on(self._hardware, handin):
-                graded = self._on_hardware.grade(handin)
-                return replace(graded, flags=(*graded.flags, _OTHER_ON_HARDWARE))
-        return super().grade(handin)
+    def grade(self, handin: Handin, right: Collection[str] = ()) -> Graded:
+        real, simulated = (self._tried(handin, c, right) for c in (self._hardware, self._context))
+        if _verdicts(real) == _verdicts(simulated):
+            return self._graded(simulated)
+        graded = self._on_hardware.grade(handin, right)
+        return replace(graded, flags=(*graded.flags, _OTHER_ON_HARDWARE))
+
+
+def _verdicts(trials: list[Trial]) -> list[bool]:
+    return [outcome.passed for trial in trials for outcome in trial.outcomes]
 
 
 def _diagnosis(deduction: Deduction) -> Diagnosis:

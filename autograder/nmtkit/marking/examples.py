@@ -40,6 +40,8 @@ class ExampleFinder:
 
     def find(self, fault: Fault, outcomes: list[CheckOutcome]) -> Shown | None:
         """A call in one of these checks that fails because of this fault, and not of another."""
+        if self._trials.depth != "feedback":
+            return None
         hangs = fault.error and fault.error.kind == TIMED_OUT
         usual = self._trial.attempt.runner.call_seconds
         self._runner.call_seconds = _SECONDS_TO_FIND_A_HANG if hangs else usual

@@ -122,8 +122,8 @@ class RubricWriter:
             lines[0] = replace(first, message=_joined([*self._context(trial), first.message]))
         return lines
 
-    def cut_short(self, trial: Trial) -> list[Deduction]:
-        """There was no time to look for causes, so each failed check costs its points."""
+    def without_causes(self, trial: Trial) -> list[Deduction]:
+        """When there is no time to look for causes, each failed check costs its points."""
         return self._by_checks(trial.failed if trial.has_right_values else trial.outcomes)
 
     def plain(

@@ -6,6 +6,7 @@ helpers in place of its own wrong ones.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from nmtcourse.checking.extraction import Program, Reading, source_for
 from nmtcourse.checking.values import native
@@ -20,6 +21,7 @@ from nmtkit.course.catalogue import Mistake
 from nmtkit.marking.bench import MOST_STEPS, Bench
 from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import KnownMistakes, in_time, undoing
+from nmtkit.marking.scope import Depth
 from nmtkit.marking.search import Variants
 from nmtkit.marking.symptoms import CheckSymptoms, Symptoms, check_symptoms, is_about_behaviour
 from nmtkit.marking.varied import varied
@@ -95,6 +97,7 @@ class Trials:
     key: AnswerKey
     known: KnownMistakes
     points: dict[str, float]  # By check.
+    depth: Depth
     _families: dict[str, dict[str, list[Family]]] = field(default_factory=dict)
     _varied: dict[str, list[Run]] = field(default_factory=dict)
 
@@ -106,6 +109,12 @@ class Trials:
     ) -> Trial:
         attempt = self.attempt(runner or Runner(self.context, handin.program))
         return Trial(function, handin, attempt, run_checks(self.suite, attempt, [function]), note)
+
+    def passing(self, function: str, handin: Handin, runner: Runner) -> Trial:
+        checks = (check for check in self.suite.checks if check.function == function)
+        return Trial(
+            function, handin, self.attempt(runner), [CheckOutcome(c, None) for c in checks]
+        )
 
     def points_of(self, outcomes: Sequence[CheckOutcome]) -> float:
         return round(sum(self.points[outcome.check.id] for outcome in outcomes), 2)
@@ -143,15 +152,14 @@ class Trials:
         choices += [(used, slip.source) for slip in slips if slip.function in used]
         for names, module in choices:
             if all(trial.failed for trial in (own, *found)):
-                helpers = Helpers(names, source_for(module, names))
-                runner = Runner(self.context, program, helpers=helpers)
+                runner = Runner(self.context, program, helpers=_helpers(module, *names))
                 found.append(self.run(function, own.handin, runner, own.note))
         for outcome in (outcome for trial in (*found, own) for outcome in trial.failed):
             in_time(outcome)
         return sorted([*found, own], key=lambda trial: self.points_of(trial.failed))
 
     def right_helpers(self, names: list[str]) -> Helpers:
-        return Helpers(names, source_for(self.known.reference, names)) if names else Helpers()
+        return _helpers(self.known.reference, *names) if names else Helpers()
 
     def families(self, function: str) -> dict[str, list[Family]]:
         """Those that each check uses when every result is right."""
@@ -192,6 +200,11 @@ class Trials:
         """A fresh worker that runs the same code, and also reports clues and what is printed."""
         helpers = trial.attempt.runner.helpers
         return Runner(self.context, trial.program, for_feedback=True, helpers=helpers)
+
+
+@cache
+def _helpers(module: str, *names: str) -> Helpers:
+    return Helpers(list(names), source_for(module, names))
 
 
 class _RightAttempt(Attempt):

@@ -67,7 +67,7 @@ class ShortcutDetector(MetaPathFinder, Loader):
 
     def _wrap(self, name: str) -> None:
         owner_name, _, attribute = name.rpartition(".")
-        owner = pkgutil.resolve_name(owner_name)
+        owner = _resolved(owner_name)
         original: Callable[..., Any] = getattr(owner, attribute)
 
         @functools.wraps(original)
@@ -89,6 +89,13 @@ class ShortcutDetector(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         pass
+
+
+def _resolved(name: str) -> Any:
+    """Attributes are tried first, because an import that fails has searched the disk."""
+    with suppress(AttributeError):
+        return pkgutil.resolve_name(name.replace(".", ":", 1))
+    return pkgutil.resolve_name(name)
 
 
 def _code_of(name: str) -> object:

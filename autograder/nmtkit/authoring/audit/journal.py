@@ -14,6 +14,7 @@ from nmtkit.course import Assignment
 from nmtkit.course.fingerprints import digest
 from nmtkit.files import cache_dir
 from nmtkit.grading.fingerprints import checks_fingerprint
+from nmtkit.marking.scope import WHOLE, Scope
 from nmtkit.results.result import Result, Status
 
 
@@ -36,9 +37,10 @@ class Journal:
         self._run("CREATE TABLE IF NOT EXISTS found (key PRIMARY KEY, fingerprint, content)")
         self._run("DELETE FROM found WHERE fingerprint != ?", self._fingerprint)
 
-    def graded(self, sources: Sequence[str], seed: int) -> list[Result]:
+    def graded(self, sources: Sequence[str], seed: int, scope: Scope = WHOLE) -> list[Result]:
         """One result for each source. Each is saved as soon as it is known."""
-        stored = {source: self.read(str(seed), source) for source in sources}
+        keys = {one: (str(seed), one, scope.depth, scope.right.get(one)) for one in sources}
+        stored = {source: self.read(*keys[source]) for source in sources}
         results = {
             source: msgspec.msgpack.decode(content, type=Result)
             for source, content in stored.items()
@@ -52,11 +54,11 @@ class Journal:
             if result.provenance.checks_fingerprint != self._fingerprint:
                 raise InputError(f"{result.assignment} was edited during the audit. Run it again.")
             if result.status is Status.GRADED:  # Anything else may be the machine's doing.
-                self.write(msgspec.msgpack.encode(result), str(seed), source)
+                self.write(msgspec.msgpack.encode(result), *keys[source])
 
         if waiting:
             reseeded = self._assignment.course.with_seed(seed).assignment(self._assignment.name)
-            grade_sources(reseeded, waiting, self._jobs, self._device, keep)
+            grade_sources(reseeded, waiting, self._jobs, self._device, keep, scope)
         self.seconds += sum(result.seconds for result in results.values()) / self._jobs
         return [results[source] for source in sources]
 

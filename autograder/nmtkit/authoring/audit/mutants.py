@@ -11,10 +11,11 @@ import msgspec
 from nmtcourse.errors import InputError
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.mutation import Mutant, mutants_of
-from nmtkit.authoring.audit.surprises import surprises
+from nmtkit.authoring.audit.surprises import PublicChecks
 from nmtkit.course import Assignment
 from nmtkit.course.catalogue import solutions_to_edit
-from nmtkit.results.result import Status
+from nmtkit.marking.scope import Scope
+from nmtkit.results.result import Result, Status
 
 FORMAT = 1
 REQUIRED_RATE = 0.98
@@ -73,18 +74,18 @@ def audit_mutants(assignment: Assignment, journal: Journal) -> MutantReport:
     reasons = read_reasons(assignment)
     solution = solutions_to_edit(assignment)[0]
     mutants = mutants_of(solution)
+    public = PublicChecks(assignment, journal)
     sources = [solution, *(mutant.source for mutant in mutants)]
-    baseline, *results = journal.graded(sources, assignment.course.settings.seed)
+    baseline, *results = _graded(sources, assignment.course.settings.seed, journal, public)
 
     problems = [f"A reason is on file for no mutant: {m}" for m in reasons if m not in mutants]
     if baseline.score != baseline.max_score:
         problems.append("The solution itself loses points, so every mutant seems to be caught.")
-    graded = [(mutant.source, result) for mutant, result in zip(mutants, results, strict=True)]
-    found = surprises(assignment, graded, journal)
-    problems += [f"{mutants[place]}, {what}" for place, what in found]
     caught, survivors = 0, []
     for mutant, result in zip(mutants, results, strict=True):
         survivor = reasons.get(mutant, Survivor(mutant))
+        if surprise := public.surprise(mutant.source, result):
+            problems.append(f"{mutant}, {surprise}")
         if result.status is not Status.GRADED:
             problems.append(f"Grading ended as {result.status.value} for {mutant}")
         elif result.score == result.max_score:
@@ -94,6 +95,14 @@ def audit_mutants(assignment: Assignment, journal: Journal) -> MutantReport:
         else:
             problems.append(f"Said to be still right, yet it loses points: {mutant}")
     return MutantReport(assignment.name, caught, tuple(survivors), tuple(problems))
+
+
+def _graded(sources: list[str], seed: int, journal: Journal, public: PublicChecks) -> list[Result]:
+    """Marking is slow, and the price matters only where no public check gives a warning."""
+    results = dict(zip(sources, journal.graded(sources, seed, Scope("checks")), strict=True))
+    unwarned = [source for source in results if public.are_passed(source, results[source])]
+    results |= zip(unwarned, journal.graded(unwarned, seed), strict=True)
+    return [results[source] for source in sources]
 
 
 def read_reasons(assignment: Assignment) -> dict[Mutant, Survivor]:

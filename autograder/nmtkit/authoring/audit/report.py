@@ -1,6 +1,7 @@
 """Audit one assignment, and put several audits in a table."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from nmtcourse.errors import InputError
 from nmtkit.authoring.audit.journal import Journal
@@ -14,10 +15,12 @@ from nmtkit.authoring.audit.specimens import (
     Specimen,
     sampled_pairs,
     specimens,
+    untouched_functions,
 )
 from nmtkit.authoring.audit.verdicts import Miss, find_misses, find_surprises
 from nmtkit.course import Assignment
 from nmtkit.course.fingerprints import digest
+from nmtkit.marking.scope import WHOLE, Scope
 
 # The quick audit takes every right solution, and one in this many of the rest.
 _QUICK_SHARE = 4
@@ -62,7 +65,8 @@ class Audit:
         sampled += sampled_slips(self.assignment, seed, self._outdated)
         pairs = _chosen(sampled, self._quick, self._only)
         chosen = self.specimens + pairs
-        results = self.journal.graded([specimen.source for specimen in chosen], seed)
+        scope = self._under_other_seeds if number else WHOLE
+        results = self.journal.graded([specimen.source for specimen in chosen], seed, scope)
         graded = list(zip(chosen, results, strict=True))
         found = find_misses(graded, seed)
         if not number:  # Neither the prices nor the public checks depend on the seed.
@@ -71,6 +75,11 @@ class Audit:
         self.pairs_named |= {s.name for s, r in graded if s.kind == PAIR and len(r.diagnoses) == 2}
         self.misses += found
         return found
+
+    @cached_property
+    def _under_other_seeds(self) -> Scope:
+        """No verdict rests on an example, and each seed grades the right solutions themselves."""
+        return Scope("score", untouched_functions(self.assignment, self._outdated))
 
     def try_mutants(self) -> MutantReport:
         self.mutants = audit_mutants(self.assignment, self.journal)

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from nmtkit.course import Assignment
 from nmtkit.grading.pool import grade_all
 from nmtkit.intake import single_submission
+from nmtkit.marking.scope import WHOLE, Scope
 from nmtkit.results.result import Result
 
 
@@ -16,8 +17,9 @@ def grade_sources(
     jobs: int = 1,
     device: str = "cpu",
     on_result: Callable[[str, Result], None] = lambda source, result: None,
+    scope: Scope = WHOLE,
 ) -> list[Result]:
-    """One result for each source, in the same order."""
+    """One result for each source, in the same order. `scope.right` is by source."""
     results: list[Result] = []
 
     def keep(result: Result) -> None:
@@ -30,5 +32,7 @@ def grade_sources(
             path = Path(folder, f"{number}.py")
             path.write_text(source, encoding="utf-8")
             submissions.append(single_submission(path, path.stem))
-        grade_all(assignment, submissions, keep, jobs=jobs, device=device)
+        right = {str(number): scope.right.get(source, []) for number, source in enumerate(sources)}
+        by_name = Scope(scope.depth, right)
+        grade_all(assignment, submissions, keep, jobs=jobs, device=device, scope=by_name)
     return sorted(results, key=lambda result: int(result.submission))

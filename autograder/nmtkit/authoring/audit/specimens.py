@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 
 from nmtcourse.checking.extraction import extract_source
@@ -64,6 +64,25 @@ def specimens(assignment: Assignment, outdated: Collection[str] = ()) -> list[Sp
         definitions = (f"def {f}(*args, **_):\n    if args: {body}\n" for f in assignment.functions)
         found.append(Specimen(JUNK, f"`{body}`", "".join(definitions), _any_points))
     return found
+
+
+def untouched_functions(assignment: Assignment, outdated: Collection[str]) -> dict[str, list[str]]:
+    """For each mistake's source, the functions that are still a right solution's, word for word.
+
+    Where a caller pays for its helper's mistake, none is sure to keep its points.
+    """
+    functions = assignment.functions if assignment.prices_mistakes else []
+
+    @cache
+    def codes(source: str) -> dict[str, str]:
+        program = extract_source(source, functions)
+        return {name: program.code_of(name) for name in functions}
+
+    return {
+        source: [f for f in functions if codes(source)[f] == codes(mistake.solution)[f]]
+        for mistake in read_mistakes(assignment, outdated)
+        for source in mistake.sources
+    }
 
 
 def sampled_pairs(

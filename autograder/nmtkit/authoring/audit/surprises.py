@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from nmtkit.authoring.audit.journal import Journal
@@ -17,28 +16,33 @@ _SECONDS_FOR_A_PROGRAM = 120
 _PRELOADED = ["torch._dynamo", "nmtcourse.checking.exercise", "nmtcourse.checks", __name__]
 
 
-def surprises(
-    assignment: Assignment, graded: Iterable[tuple[str, Result]], journal: Journal
-) -> Iterator[tuple[int, str]]:
-    """For each (source, result) that is a surprise, its place and a sentence."""
-    if not assignment.prices_mistakes:
-        return
-    files = {
-        name: text
-        for name, text in student_version(assignment).tests.items()
-        if name.removesuffix(".py") in assignment.functions
-    }
-    for place, (source, result) in enumerate(graded):
+class PublicChecks:
+    def __init__(self, assignment: Assignment, journal: Journal) -> None:
+        self._assignment = assignment
+        self._journal = journal
+        tests = student_version(assignment).tests.items()
+        self._files = {n: text for n, text in tests if PurePath(n).stem in assignment.functions}
+
+    def surprise(self, source: str, result: Result) -> str:
+        """A sentence, if it passes them all and still loses much."""
         lost = round(result.max_score - (result.score or 0), 2)
-        if lost > LARGEST_SURPRISE * result.max_score:
-            # The checks of the function that loses most are the likeliest to fail.
-            cost = {f: result.score_of(f) - result.max_score_of(f) for f in assignment.functions}
-            in_order = dict(sorted(files.items(), key=lambda file: cost[PurePath(file[0]).stem]))
-            if (verdict := journal.read(source, files)) is None:
-                verdict = bytes([_passes(source, in_order)])
-                journal.write(verdict, source, files)
-            if any(verdict):
-                yield place, f"passes every public check, and then loses {lost:g} points"
+        is_large = self._assignment.prices_mistakes and lost > LARGEST_SURPRISE * result.max_score
+        if is_large and self.are_passed(source, result):
+            return f"passes every public check, and then loses {lost:g} points"
+        return ""
+
+    def are_passed(self, source: str, result: Result) -> bool:
+        """The checks of the function that loses most come first, as the likeliest to fail."""
+
+        def score(name: str) -> float:
+            function = PurePath(name).stem
+            return result.score_of(function) - result.max_score_of(function)
+
+        if (verdict := self._journal.read(source, self._files)) is None:
+            in_order = {name: self._files[name] for name in sorted(self._files, key=score)}
+            verdict = bytes([_passes(source, in_order)])
+            self._journal.write(verdict, source, self._files)
+        return any(verdict)
 
 
 def _passes(source: str, files: dict[str, bytes]) -> bool:

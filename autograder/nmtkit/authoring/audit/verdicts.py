@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.specimens import MISTAKE, Specimen
-from nmtkit.authoring.audit.surprises import surprises
+from nmtkit.authoring.audit.surprises import PublicChecks
 from nmtkit.course import Assignment
 from nmtkit.results.result import Result, Status
 
@@ -32,9 +32,9 @@ def find_misses(graded: list[tuple[Specimen, Result]], seed: int) -> list[Miss]:
 def find_surprises(
     assignment: Assignment, graded: list[tuple[Specimen, Result]], journal: Journal
 ) -> list[Miss]:
-    mistakes = [(specimen, result) for specimen, result in graded if specimen.kind == MISTAKE]
-    found = surprises(
-        assignment, [(specimen.source, result) for specimen, result in mistakes], journal
-    )
-    seed = assignment.course.settings.seed
-    return [Miss(mistakes[place][0], seed, what) for place, what in found]
+    public, seed = PublicChecks(assignment, journal), assignment.course.settings.seed
+    return [
+        Miss(specimen, seed, what)
+        for specimen, result in graded
+        if specimen.kind == MISTAKE and (what := public.surprise(specimen.source, result))
+    ]

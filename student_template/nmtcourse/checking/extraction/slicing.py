@@ -39,10 +39,11 @@ def extract_source(text: str, graded: Sequence[str], name: str = "solution.py") 
 def source_for(text: str, names: Sequence[str]) -> str:
     """A module that holds only the statements of the module `text` that `names` need."""
     program = extract_source(text, names)
+    trees = {name: ast.parse(source.python) for name, source in program.sources.items()}
     parts = ["from __future__ import annotations"]  # What annotations name is not kept.
     for block in program.modules[MAIN]:
-        tree = ast.parse(program.sources[block.filename].python)
-        parts += map(ast.unparse, pruned(tree.body, {(s.line, s.column) for s in block.steps}))
+        kept = {(step.line, step.column) for step in block.steps}
+        parts += map(ast.unparse, pruned(trees[block.filename].body, kept))
     return "\n".join(parts) + "\n"
 
 

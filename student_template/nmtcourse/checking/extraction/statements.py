@@ -10,7 +10,7 @@ import functools
 import re
 import warnings
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from nmtcourse.checking.extraction import magics
@@ -19,7 +19,7 @@ from nmtcourse.checking.extraction.usage import Names, root_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _EVERYTHING_BELOW = 10**9
-_LARGEST_CACHED_CELL = 8_000
+_LARGEST_SMALL_CELL = 8_000
 _BROKEN_NAME = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]*)?=(?!=)", re.M)
 
 
@@ -71,8 +71,8 @@ class ParsedCell:
 
 
 def read_cell(cell: str) -> ParsedCell:
-    """Most cells are the same for a whole class, so the small ones are remembered."""
-    return _read_remembered(cell) if len(cell) <= _LARGEST_CACHED_CELL else _read(cell)
+    """Most cells are the same for a whole class, and marking reads a script again and again."""
+    return (_read_small if len(cell) <= _LARGEST_SMALL_CELL else _read_large)(cell)
 
 
 def _read(cell: str) -> ParsedCell:
@@ -81,16 +81,17 @@ def _read(cell: str) -> ParsedCell:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The compiler's, about the student's escapes and so on.
         python, broken = parse_cell(text)
+        lines = python.split("\n")
         for node in ast.parse(python).body:
             try:
-                statements += _statements_of(node)
+                statements += _statements_of(node, lines)
             except RecursionError:
                 broken.append(Broken(node.lineno, TOO_DEEP, text.split("\n")[node.lineno - 1]))
     statements = sorted([*statements, *map(_stand_in, broken)], key=lambda each: each.line)
     return ParsedCell(text, python, magic, statements)
 
 
-_read_remembered = functools.lru_cache(maxsize=256)(_read)
+_read_small, _read_large = (functools.lru_cache(count)(_read) for count in (256, 4))
 
 
 def _stand_in(broken: Broken) -> Statement:
@@ -103,14 +104,14 @@ def _stand_in(broken: Broken) -> Statement:
     return statement
 
 
-def _statements_of(node: ast.stmt) -> list[Statement]:
+def _statements_of(node: ast.stmt, code: list[str]) -> list[Statement]:
     """The node's statement, followed by all that are inside it."""
     if isinstance(node, ast.Import | ast.ImportFrom):
         return [_import(single) for single in _single_imports(node)]
-    found = [head := _statement(node)]
+    found = [head := _statement(node, code)]
     for number, block in enumerate(blocks_of(node)):
         start = len(found)
-        found += [statement for inner in block for statement in _statements_of(inner)]
+        found += [statement for inner in block for statement in _statements_of(inner, code)]
         for index, statement in enumerate(found[start:], start):
             statement.top = index
             statement.parent = statement.parent or index
@@ -123,10 +124,28 @@ def _statements_of(node: ast.stmt) -> list[Statement]:
     return found
 
 
-def _statement(node: ast.stmt) -> Statement:
+@dataclass(frozen=True)
+class _Written:
+    """A definition, known by its lines."""
+
+    lines: tuple[str, ...]
+    node: Definition = field(compare=False)
+
+
+@functools.lru_cache(maxsize=256)
+def _names_in(definition: _Written) -> Names:
+    """A mended or edited file keeps most of its definitions."""
+    return Names(definition.node)
+
+
+def _statement(node: ast.stmt, code: list[str]) -> Statement:
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", [])))
     lines = (first, node.end_lineno or first)
-    statement = Statement(_kind(node), node.lineno, node.col_offset, Names(_head(node)), lines)
+    if isinstance(node, Definition):
+        names = _names_in(_Written(tuple(code[first - 1 : lines[1]]), node))
+    else:
+        names = Names(_head(node))
+    statement = Statement(_kind(node), node.lineno, node.col_offset, names, lines)
     if statement.kind is StatementKind.LITERAL:
         statement.value = ast.dump(node)
     elif isinstance(node, Definition):

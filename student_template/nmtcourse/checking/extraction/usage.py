@@ -109,11 +109,14 @@ class Names(ast.NodeVisitor):
         self.now.reads -= unread
         self.now.binds -= unbound
 
-    def generic_visit(self, node: ast.AST) -> None:
+    def visit(self, node: ast.AST) -> None:
         usage = self._usage
         match node:
             case ast.Name(ctx=ast.Load()):
                 usage.reads.add(node.id)
+                return
+            case ast.expr_context() | ast.operator() | ast.cmpop() | ast.Constant(value=int()):
+                return  # Nearly half of all nodes.
             case ast.Name(id=name) | ast.AugAssign(target=ast.Name(id=name)):
                 usage.binds.add(name)
                 if not isinstance(getattr(node, "ctx", None), ast.Store):  # `+=` or `del`
@@ -156,9 +159,6 @@ class Names(ast.NodeVisitor):
                 self._visit_hiding(own, *ast.iter_child_nodes(node))
                 self.visit(node.generators[0].iter)
                 return
-        super().generic_visit(node)
-
-    def visit_Constant(self, node: ast.Constant) -> None:
         self.generic_visit(node)
 
     def _note_aliases(self, target: ast.expr, value: ast.expr) -> None:
