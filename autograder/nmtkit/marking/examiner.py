@@ -4,6 +4,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from nmtkit.checks.attempt import Attempt
 from nmtkit.checks.key import AnswerKey, BrokenCourseError
 from nmtkit.checks.outcomes import CheckOutcome, run_checks
@@ -12,6 +14,7 @@ from nmtkit.course import Assignment
 from nmtkit.course.catalogue import Mistake
 from nmtkit.course.fingerprints import digest
 from nmtkit.marking import wording
+from nmtkit.marking.faults import group_of
 from nmtkit.marking.handin import Handin
 from nmtkit.marking.known import KnownMistakes, in_time
 from nmtkit.marking.marks import FunctionMarking, Mark
@@ -111,7 +114,8 @@ class Examiner:
 
     def _mark(self, last: Trial, earlier: list[Mark]) -> Mark:
         if self._trials.depth == "checks":
-            return Mark(last, RubricWriter(self._trials).without_causes(last))
+            lines, group = RubricWriter(self._trials).without_causes(last), group_of(last.failed)
+            return Mark(last, [structs.replace(line, group=group) for line in lines])
         start = self._with_shared_mends(last, earlier)
         # Only earlier functions are replaced, so that none is ever scored on its reference.
         wrong = [

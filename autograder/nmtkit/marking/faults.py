@@ -1,6 +1,6 @@
 """Sort one function's failed checks into faults, so that each cause is counted once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,7 +16,7 @@ from nmtkit.marking.symptoms import case_name, check_symptoms, leaves
 from nmtkit.marking.trials import StudentExperiments, Trial, Trials
 from nmtkit.results.result import Verdict
 from nmtkit.sandbox.runner import FATAL
-from nmtkit.sandbox.worker.wire import OUT_OF_STEPS, TIMED_OUT, Failure
+from nmtkit.sandbox.worker.wire import OUT_OF_STEPS, TIMED_OUT, Failure, Outcome
 
 # Enough to tell two faults apart, and few enough that rounding seldom splits a group.
 _FLOATS_IN_A_GROUP_ID = 8
@@ -99,11 +99,17 @@ def find_faults(trials: Trials, trial: Trial) -> Findings:
 
 def _results_vary(trial: Trial) -> bool:
     """In what they hold, and not only in their size."""
-    got, wanted = (
-        {frozenset(map(repr, leaves(outcome.value))) for outcome in outcomes}
-        for outcomes in ([run.got for run in trial.runs], [run.want for run in trial.runs])
-    )
-    return len(got) >= min(_FEWEST_VARIED_RESULTS, len(wanted))
+    runs = trial.runs
+    return _kinds(run.got for run in runs) >= _kinds(run.want for run in runs)
+
+
+def _kinds(outcomes: Iterable[Outcome]) -> int:
+    """How many different ones there are, counted only as far as it matters."""
+    found: set[frozenset[str]] = set()
+    for outcome in outcomes:
+        if len(found) < _FEWEST_VARIED_RESULTS:
+            found.add(frozenset(map(repr, leaves(outcome.value))))
+    return len(found)
 
 
 def _results_are_full(trial: Trial) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-# "checks" does not look for causes. "score" does, but gives them no example and no line.
+# "checks" only groups the functions that fail in the same way. "score" finds and prices the causes,
+# but gives them no example and no line.
 Depth = Literal["checks", "score", "feedback"]
 
 

@@ -96,7 +96,7 @@ def explain(
     experiments: Experiments,
     may_stack: bool = True,
 ) -> Explanation:
-    """Unless `may_stack`, no two of the mistakes change the values of one check."""
+    """Unless `may_stack`, no two of the mistakes give wrong values in one check."""
     return _Search(checks, catalogue, experiments, may_stack).best_explanation()
 
 
@@ -122,6 +122,8 @@ class _Search:
         if pair:
             self._tried[pair] = set()
             best = self._best_shown()
+        if not self._tried[best]:
+            self._try_swapping(best)
         equals = [one for one in self._tried if self._rank(one) == self._rank(best)]
         matches = [self._match(variant, best, equals) for variant in best]
         unexplained = self._unexplained(best)
@@ -131,6 +133,19 @@ class _Search:
         if exact := next(filter(self._fits_exactly, parts), None):
             return Explanation(self._covering_all_failures(exact, matches), set())
         return Explanation(matches, unexplained)
+
+    def _try_swapping(self, exact: Variants) -> None:
+        """Beside one mistake, two others can give the same results. Then neither is proved."""
+        stacked = [v for v in exact if v.edits and v.changes_values]
+        for variant in stacked if len(stacked) > 1 else ():
+            rest, made = _less(exact, variant), {one.mistake for one in exact}
+            left = self._mismatches(rest)
+            checks = self._checks_of(left)
+            for other in self._catalogue:
+                if other.edits and other.mistake not in made and {*checks} & other.symptoms.keys():
+                    swapped = self._in_order([*rest, other])
+                    if not any(self._mismatches_in(swapped, check) for check in checks):
+                        self._mismatches(swapped)
 
     def _exact_pair(self, best: Variants) -> Variants | None:
         """Mistakes that fit by chance can lead the search away from two that explain it all."""
@@ -157,7 +172,8 @@ class _Search:
         return unfit <= max(1, (1 - _CLOSE_FIT) * len(apart))
 
     def _may_combine(self, variants: Variants) -> bool:
-        spoiled = [check for v in variants if v.changes_values for check in v.symptoms]
+        changing = [v for v in variants if v.changes_values]
+        spoiled = [check for v in changing for check in v.symptoms if not v.only_crashes_in(check)]
         return self._may_stack or len(spoiled) == len(set(spoiled))
 
     def _by_likeness(self, variants: Variants, others: list[Variant]) -> list[Variant]:

@@ -53,6 +53,8 @@ def _mends(code: CellCode, python: list[str], broken: Broken, first: int) -> Ite
     if len(broken.text) > _LONGEST_STATEMENT:
         return
     above = [node.lineno for node in code.tree.body if node.lineno < first][-1:] or [first]
+    if broken.text.startswith(("def ", "class ")) and "indent" not in broken.message:
+        above = [first]
     last = first + broken.text.count("\n")
     lines = dict(enumerate([*python[: first - 1], *broken.text.split("\n")], start=1))
     # A line that has lost its indent looks like a new statement, so the one above is read too.

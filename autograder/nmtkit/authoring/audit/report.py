@@ -17,7 +17,7 @@ from nmtkit.authoring.audit.specimens import (
     specimens,
     untouched_functions,
 )
-from nmtkit.authoring.audit.verdicts import Miss, find_misses, find_surprises
+from nmtkit.authoring.audit.verdicts import Miss, find_misses, find_surprises, is_one_mistake
 from nmtkit.course import Assignment
 from nmtkit.course.fingerprints import digest
 from nmtkit.marking.scope import WHOLE, Scope
@@ -69,6 +69,7 @@ class Audit:
         results = self.journal.graded([specimen.source for specimen in chosen], seed, scope)
         graded = list(zip(chosen, results, strict=True))
         found = find_misses(graded, seed)
+        found = [m for m in found if not is_one_mistake(m.specimen, graded, self.journal, seed)]
         if not number:  # Neither the prices nor the public checks depend on the seed.
             found += find_surprises(self.assignment, graded, self.journal)
         self.pairs += pairs

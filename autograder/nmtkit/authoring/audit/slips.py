@@ -10,7 +10,7 @@ from nmtkit.course import Assignment
 from nmtkit.course.catalogue import Mistake, read_mistakes
 from nmtkit.marking.handin import CellCode
 from nmtkit.marking.prices import mistake_price, slip_price
-from nmtkit.results.result import Result
+from nmtkit.results.result import Result, Verdict
 
 SLIP = "slip"
 _MISTAKES_FOR_EACH_SEED = 4
@@ -67,7 +67,8 @@ def _slips(
     if last is not first and last.lineno == last.end_lineno:
         yield "a space too many", code.replacing((last, f" {code.text(last)}"))
     left = [f"{code.indent(first)}raise NotImplementedError"]
-    yield "the blank's raise", code.splicing(first.lineno, first.lineno - 1, left)
+    top = min(node.lineno for node in (first, *getattr(first, "decorator_list", [])))
+    yield "the blank's raise", code.splicing(top, top - 1, left)
     if ast.unparse(first) == "super().__init__()":
         yield "no super().__init__()", code.splicing(first.lineno, first.lineno, [])
     returns = [node for node in ast.walk(function) if isinstance(node, ast.Return)]
@@ -94,7 +95,14 @@ def _mispriced(
     price = mistake_price(assignment, mistake) if mistake else 0
     lost = round(result.max_score - (result.score or 0), 2)
     due = round(min(slip_price(assignment) + (price or 0), result.max_score_of(function)), 2)
-    if price is not None and lost != due:
+    if price is not None and lost != due and not (lost < due and _is_hidden(mistake, result)):
         yield f"costs {lost:g} points, and its price is {due:g}"
     elif due < result.max_score_of(function) and not any(line.fix for line in result.rubric):
         yield "is not shown its fix"
+
+
+def _is_hidden(mistake: Mistake | None, result: Result) -> bool:
+    """Whether the mistake crashes before the slip in most checks, or one fix removes both."""
+    lines = [line for line in result.rubric if not line.fix]
+    crashes = [line.mistake for line in lines if line.verdict is Verdict.CRASHED]
+    return mistake is not None and (not lines or crashes == [mistake.id] * len(lines))

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from nmtkit.authoring.audit.journal import Journal
-from nmtkit.authoring.audit.specimens import MISTAKE, Specimen
+from nmtkit.authoring.audit.specimens import MISTAKE, PAIR, Specimen
 from nmtkit.authoring.audit.surprises import PublicChecks
 from nmtkit.course import Assignment
+from nmtkit.marking.scope import Scope
 from nmtkit.results.result import Result, Status
 
 
@@ -27,6 +28,23 @@ def find_misses(graded: list[tuple[Specimen, Result]], seed: int) -> list[Miss]:
         found = specimen.misses(result) if result.status is Status.GRADED else trouble
         misses += [Miss(specimen, seed, what) for what in found]
     return misses
+
+
+def is_one_mistake(
+    pair: Specimen, graded: list[tuple[Specimen, Result]], journal: Journal, seed: int
+) -> bool:
+    """Whether two mistakes add up to a third: it has their results, and so must have their mark."""
+    own = next(result for specimen, result in graded if specimen is pair)
+    singles = [s.source for s, r in graded if s.kind == MISTAKE and _marks(r) == _marks(own)]
+    if pair.kind != PAIR or not singles:
+        return False
+    results = journal.graded([pair.source, *singles], seed, Scope("checks"))
+    groups = [next((line.group for line in result.deductions), None) for result in results]
+    return groups[0] in groups[1:]
+
+
+def _marks(result: Result) -> list[tuple[str, float]]:
+    return [(line.mistake, line.cost) for line in result.deductions]
 
 
 def find_surprises(
