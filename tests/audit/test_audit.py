@@ -3,8 +3,12 @@ import pytest
 from grading_support import COURSE, copy_course, rewrite
 from nmtkit.authoring.audit.journal import Journal
 from nmtkit.authoring.audit.report import Audit
+from nmtkit.authoring.audit.slips import with_a_slip
+from nmtkit.authoring.audit.sources import grade_sources
+from nmtkit.authoring.audit.specimens import untouched_functions
 from nmtkit.cli import main
 from nmtkit.course.catalogue import read_catalogue, read_mistakes
+from nmtkit.marking.scope import Scope
 from slow_support import slow_except
 
 NAMES = [assignment.name for assignment in COURSE.assignments]
@@ -28,6 +32,29 @@ def test_a_tolerance_in_greedy_costs_only_the_check_on_near_ties():
     greedy = COURSE.with_seed(644891144014).assignment("greedy")
     report = Audit(greedy, Journal(greedy), only=["close_counts_as_tied"])
     assert (len(report.specimens), list(map(str, report.try_seed(0)))) == (1, [])
+
+
+def test_leaving_out_examples_and_untouched_functions_changes_no_mark():
+    bleu = COURSE.assignment("bleu")
+    right = untouched_functions(bleu, ())
+    mistakes = read_mistakes(bleu)[::12]
+    sources = [mistake.source for mistake in mistakes]
+    for mistake in mistakes:
+        assert {*bleu.functions} - {*right[mistake.source]} == {mistake.function}
+
+    def marks(scope):
+        results = grade_sources(bleu, sources, scope=scope)
+        return [[(line.mistake, line.cost, line.checks) for line in r.rubric] for r in results]
+
+    assert marks(Scope("score", right)) == marks(Scope())
+
+
+def test_a_slip_goes_above_the_decorator_of_an_inner_function():
+    source = "def f(x):\n    @cache\n    def g():\n        return x\n    return g()\n"
+    assert dict(with_a_slip(source, "f"))["the blank's raise"].split("\n")[1:3] == [
+        "    raise NotImplementedError",
+        "    @cache",
+    ]
 
 
 @pytest.mark.parametrize("name", NAMES)

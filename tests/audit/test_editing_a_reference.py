@@ -237,14 +237,14 @@ def test_a_stopped_audit_goes_on_unless_something_has_changed(root, monkeypatch)
     monkeypatch.setattr(journal, "cache_dir", lambda: root.parent / "cache")
     graded = []
 
-    def stopping_after_two(assignment, sources, jobs, device, keep):
+    def stopping_after_two(assignment, sources, jobs, device, keep, scope):
         def on_result(source, result):
             keep(source, result)
             graded.append(source)
             if len(graded) == 2:
                 raise KeyboardInterrupt
 
-        grade_sources(assignment, sources, jobs, device, on_result)
+        grade_sources(assignment, sources, jobs, device, on_result, scope)
 
     monkeypatch.setattr(journal, "grade_sources", stopping_after_two)
     sources = [mistake.source for mistake in read_catalogue(sizes(root)).mistakes[:3]]
@@ -253,11 +253,12 @@ def test_a_stopped_audit_goes_on_unless_something_has_changed(root, monkeypatch)
     assert Journal(sizes(root)).graded(sources, seed=1)[0].score == 93
     assert graded == sources
 
-    assert Journal(sizes(root)).read("1", sources[0])
-    assert not Journal(sizes(root)).read("2", sources[0])
-    assert not Journal(sizes(root), regrade=True).read("1", sources[0])
+    key = sources[0], "feedback", None
+    assert Journal(sizes(root)).read("1", *key)
+    assert not Journal(sizes(root)).read("2", *key)
+    assert not Journal(sizes(root), regrade=True).read("1", *key)
     rewrite(root / "assignments/course.toml", "counts_padding = 7", "counts_padding = 8")
-    assert not Journal(sizes(root)).read("1", sources[0])
+    assert not Journal(sizes(root)).read("1", *key)
 
 
 @pytest.mark.parametrize(

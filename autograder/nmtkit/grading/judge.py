@@ -129,7 +129,6 @@ def _grade(examiner: Examiner, settings: JudgeSettings, submission: Submission) 
         status=Status.INCOMPLETE if graded.cut_short else Status.GRADED,
         checks=graded.checks,
         deductions=graded.deductions,
-        priced=assignment.prices_mistakes,
         notes=(*work.notes, *graded.notes),
         flags=tuple(graded.flags),
         doubts=work.doubts,

@@ -26,7 +26,7 @@ _MOST_SETS_EXTENDED = 6
 _MOST_MISTAKES = 5
 _CHECKS_TRIED_FIRST = 3
 _MOST_PAIRS = 150
-_CLOSEST_SUSPECTS = 8
+_CLOSEST_SUSPECTS, _CLOSEST_LEADS = 8, 3
 _CASES_THAT_OTHERS_MAY_HIDE = 30
 # When other, unknown faults hide part of a mistake, this much evidence still names it.
 _CLOSE_FIT = 0.75
@@ -54,6 +54,10 @@ class Variant:
         """Not if it spoils many cases, and two thirds of them are not among these."""
         elsewhere = len(self.cases - failed)
         return elsewhere <= max(_CASES_THAT_OTHERS_MAY_HIDE, 2 * len(self.cases & failed))
+
+    def distance(self, other: "Variant") -> float:
+        """From 0, if both spoil the same cases, to 1."""
+        return len(self.cases ^ other.cases) / (len(self.cases | other.cases) or 1)
 
     def only_crashes_in(self, check: str) -> bool:
         return all(isinstance(found, str) for found in self.symptoms.get(check, {}).values())
@@ -121,9 +125,8 @@ class _Search:
         pair = self._exact_pair(best) if len(best) > 2 or self._tried[best] else None
         if pair:
             self._tried[pair] = set()
-            best = self._best_shown()
-        if not self._tried[best]:
-            self._try_swapping(best)
+        self._try_swapping(self._best_shown())
+        best = self._best_shown()
         equals = [one for one in self._tried if self._rank(one) == self._rank(best)]
         matches = [self._match(variant, best, equals) for variant in best]
         unexplained = self._unexplained(best)
@@ -134,25 +137,25 @@ class _Search:
             return Explanation(self._covering_all_failures(exact, matches), set())
         return Explanation(matches, unexplained)
 
-    def _try_swapping(self, exact: Variants) -> None:
-        """Beside one mistake, two others can give the same results. Then neither is proved."""
-        stacked = [v for v in exact if v.edits and v.changes_values]
+    def _try_swapping(self, best: Variants) -> None:
+        """Beside one mistake, two others can look alike. The other may fit as well, or better."""
+        stacked, made = [v for v in best if v.edits and v.changes_values], {v.mistake for v in best}
+        others = [v for v in self._catalogue if v.edits and v.mistake not in made]
         for variant in stacked if len(stacked) > 1 else ():
-            rest, made = _less(exact, variant), {one.mistake for one in exact}
-            left = self._mismatches(rest)
-            checks = self._checks_of(left)
-            for other in self._catalogue:
-                if other.edits and other.mistake not in made and {*checks} & other.symptoms.keys():
-                    swapped = self._in_order([*rest, other])
-                    if not any(self._mismatches_in(swapped, check) for check in checks):
-                        self._mismatches(swapped)
+            rest = _less(best, variant)
+            checks = self._checks_of(self._mismatches(rest))
+            for other in sorted(others, key=variant.distance)[:_CLOSEST_SUSPECTS]:
+                swapped = self._in_order([*rest, other])
+                if not any(self._mismatches_in(swapped, check) for check in checks):
+                    self._mismatches(swapped)
 
     def _exact_pair(self, best: Variants) -> Variants | None:
         """Mistakes that fit by chance can lead the search away from two that explain it all."""
         others = [v for v in self._catalogue if v.edits and v.could_cause(self._failed)]
         closest = self._by_likeness((), others)[:_CLOSEST_SUSPECTS]
         suspects = [variant for variant in dict.fromkeys([*best, *closest[:1]]) if variant.edits]
-        plausible = filter(self._fit_apart, product(suspects, others))
+        leads = dict.fromkeys([*suspects, *closest[:_CLOSEST_LEADS]])
+        plausible = filter(self._fit_apart, product(leads, others))
         pairs = chain(product(suspects, [*suspects, *closest]), plausible)
         for pair in (self._in_order([*two]) for two in pairs if two[0].mistake != two[1].mistake):
             checks = (c for c in self._checks if any(c in variant.symptoms for variant in pair))

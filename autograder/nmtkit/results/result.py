@@ -169,7 +169,6 @@ class Result(Struct, frozen=True):
     deductions: tuple[Deduction, ...] = ()  # Read them through `rubric`.
     flags: tuple[str, ...] = ()  # Remarks for the staff. They hold no total.
     passed_over: tuple[PassedOver, ...] = ()  # For the staff.
-    priced: bool = False  # Mistakes cost their prices, and not the points of the checks they fail.
     code: str = ""  # The student's statements that were graded. For the staff.
     doubts: tuple[str, ...] = ()  # Why it is not known which file counts. These hold the total.
     lost_questions: tuple[str, ...] = ()  # Whose cells are gone, so that no answer can be found.

@@ -76,7 +76,7 @@ def audit_mutants(assignment: Assignment, journal: Journal) -> MutantReport:
     mutants = mutants_of(solution)
     public = PublicChecks(assignment, journal)
     sources = [solution, *(mutant.source for mutant in mutants)]
-    baseline, *results = _graded(sources, assignment.course.settings.seed, journal, public)
+    baseline, *results = _graded(assignment, sources, journal, public)
 
     problems = [f"A reason is on file for no mutant: {m}" for m in reasons if m not in mutants]
     if baseline.score != baseline.max_score:
@@ -97,10 +97,14 @@ def audit_mutants(assignment: Assignment, journal: Journal) -> MutantReport:
     return MutantReport(assignment.name, caught, tuple(survivors), tuple(problems))
 
 
-def _graded(sources: list[str], seed: int, journal: Journal, public: PublicChecks) -> list[Result]:
+def _graded(
+    assignment: Assignment, sources: list[str], journal: Journal, public: PublicChecks
+) -> list[Result]:
     """Marking is slow, and the price matters only where no public check gives a warning."""
+    seed = assignment.course.settings.seed
     results = dict(zip(sources, journal.graded(sources, seed, Scope("checks")), strict=True))
-    unwarned = [source for source in results if public.are_passed(source, results[source])]
+    priced = sources if assignment.prices_mistakes else []
+    unwarned = [source for source in priced if public.are_passed(source, results[source])]
     results |= zip(unwarned, journal.graded(unwarned, seed), strict=True)
     return [results[source] for source in sources]
 

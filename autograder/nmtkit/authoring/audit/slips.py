@@ -95,14 +95,16 @@ def _mispriced(
     price = mistake_price(assignment, mistake) if mistake else 0
     lost = round(result.max_score - (result.score or 0), 2)
     due = round(min(slip_price(assignment) + (price or 0), result.max_score_of(function)), 2)
-    if price is not None and lost != due and not (lost < due and _is_hidden(mistake, result)):
+    if 0 < lost <= due and _is_hidden(mistake, result):
+        return
+    if price is not None and lost != due:
         yield f"costs {lost:g} points, and its price is {due:g}"
     elif due < result.max_score_of(function) and not any(line.fix for line in result.rubric):
         yield "is not shown its fix"
 
 
 def _is_hidden(mistake: Mistake | None, result: Result) -> bool:
-    """Whether the mistake crashes before the slip in most checks, or one fix removes both."""
+    """Whether the mistake crashes before the slip is reached, or one fix removes both."""
     lines = [line for line in result.rubric if not line.fix]
     crashes = [line.mistake for line in lines if line.verdict is Verdict.CRASHED]
     return mistake is not None and (not lines or crashes == [mistake.id] * len(lines))

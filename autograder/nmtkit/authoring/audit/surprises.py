@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+from functools import cached_property
 from pathlib import PurePath
 
 from nmtkit.authoring.audit.journal import Journal
@@ -20,8 +21,11 @@ class PublicChecks:
     def __init__(self, assignment: Assignment, journal: Journal) -> None:
         self._assignment = assignment
         self._journal = journal
-        tests = student_version(assignment).tests.items()
-        self._files = {n: text for n, text in tests if PurePath(n).stem in assignment.functions}
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        tests = student_version(self._assignment).tests.items()
+        return {n: text for n, text in tests if PurePath(n).stem in self._assignment.functions}
 
     def surprise(self, source: str, result: Result) -> str:
         """A sentence, if it passes them all and still loses much."""
