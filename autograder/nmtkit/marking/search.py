@@ -10,6 +10,8 @@ from functools import cached_property
 from itertools import chain, combinations, islice, product
 from typing import Protocol
 
+import msgspec
+
 from nmtkit.course.catalogue import Edits, Mistake
 from nmtkit.marking.symptoms import (
     Case,
@@ -50,14 +52,18 @@ class Variant:
     def changes_values(self) -> bool:
         return not all(map(is_about_behaviour, self.symptoms.values()))
 
+    @cached_property
+    def _results(self) -> set[int]:
+        found = (item for cases in self.symptoms.values() for item in cases.items())
+        return set(map(hash, map(msgspec.msgpack.encode, found)))
+
+    def results_in_common(self, other: "Variant") -> int:
+        return len(self._results & other._results)
+
     def could_cause(self, failed: set[Case]) -> bool:
         """Not if it spoils many cases, and two thirds of them are not among these."""
         elsewhere = len(self.cases - failed)
         return elsewhere <= max(_CASES_THAT_OTHERS_MAY_HIDE, 2 * len(self.cases & failed))
-
-    def distance(self, other: "Variant") -> float:
-        """From 0, if both spoil the same cases, to 1."""
-        return len(self.cases ^ other.cases) / (len(self.cases | other.cases) or 1)
 
     def only_crashes_in(self, check: str) -> bool:
         return all(isinstance(found, str) for found in self.symptoms.get(check, {}).values())
@@ -144,7 +150,9 @@ class _Search:
         for variant in stacked if len(stacked) > 1 else ():
             rest = _less(best, variant)
             checks = self._checks_of(self._mismatches(rest))
-            for other in sorted(others, key=variant.distance)[:_CLOSEST_SUSPECTS]:
+            for other in sorted(others, key=variant.results_in_common, reverse=True)[
+                :_CLOSEST_SUSPECTS
+            ]:
                 swapped = self._in_order([*rest, other])
                 if not any(self._mismatches_in(swapped, check) for check in checks):
                     self._mismatches(swapped)
@@ -238,7 +246,8 @@ class _Search:
         involved.sort(
             key=lambda o: (len(o.cases & left) < _CLOSE_FIT * len(o.cases), -len(o.symptoms))
         )
-        closest = self._by_likeness(variants, involved)[:1]  # There are too many pairs to try all.
+        # There are too many pairs to try all.
+        closest = self._by_likeness(variants, involved)[:1]
         for pairs in (product(closest, involved), islice(combinations(involved, 2), _MOST_PAIRS)):
             if all(self._tried.values()):
                 unlike = (pair for pair in pairs if pair[0].mistake != pair[1].mistake)

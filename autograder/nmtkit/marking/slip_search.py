@@ -63,11 +63,14 @@ class _Choice:
         self._symptom = symptom
 
     def among(self, slips: list[Slip]) -> Mend | None:
-        """The first of those that leave the fewest crashes and wrong results."""
+        """The first of those that leave the fewest crashes and wrong results.
+
+        Beside another mistake, a far-fetched one may get more cases right than the true one.
+        """
         if len(slips) == 1 and slips[0].is_sure:
             return slips[0].mend
         spoiled = self._spoiled()
-        losses: list[tuple[int, Mend]] = []
+        losses: list[tuple[tuple[bool, int], Mend]] = []
         for mend, is_sure in slips:
             with suppress(InputError):
                 outcomes = self._run(self._trial.handin.mended(mend), spoiled)
@@ -75,7 +78,9 @@ class _Choice:
                     got for one, got in zip(spoiled, outcomes, strict=True) if one.mismatch(got)
                 ]
                 if is_sure or 2 * len(wrong) < len(spoiled):
-                    losses.append((len(wrong) + sum(bool(_error(got)) for got in wrong), mend))
+                    crashes = sum(bool(_error(got)) for got in wrong)
+                    is_doubtful = bool(crashes or (wrong and not is_sure))
+                    losses.append(((is_doubtful, len(wrong) + crashes), mend))
                     if not wrong:
                         break
         return min(losses, key=lambda pair: pair[0])[1] if losses else None

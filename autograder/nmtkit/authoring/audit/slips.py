@@ -35,7 +35,8 @@ def sampled_slips(
         if slips := list(with_a_slip(source, function)):
             what, slipped = chance.choice(slips)
             misses = partial(_mispriced, assignment, function, mistake)
-            found.append(Specimen(SLIP, f"{name} with {what} in {function}", slipped, misses))
+            title, made = f"{name} with {what} in {function}", (mistake.id,) if mistake else ()
+            found.append(Specimen(SLIP, title, slipped, misses, made))
     return found
 
 

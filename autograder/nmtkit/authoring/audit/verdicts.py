@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nmtkit.authoring.audit.journal import Journal
+from nmtkit.authoring.audit.slips import SLIP
 from nmtkit.authoring.audit.specimens import MISTAKE, PAIR, Specimen
 from nmtkit.authoring.audit.surprises import PublicChecks
 from nmtkit.course import Assignment
@@ -31,14 +32,21 @@ def find_misses(graded: list[tuple[Specimen, Result]], seed: int) -> list[Miss]:
 
 
 def is_one_mistake(
-    pair: Specimen, graded: list[tuple[Specimen, Result]], journal: Journal, seed: int
+    both: Specimen, graded: list[tuple[Specimen, Result]], journal: Journal, seed: int
 ) -> bool:
-    """Whether two mistakes add up to a third: it has their results, and so must have their mark."""
-    own = next(result for specimen, result in graded if specimen is pair)
-    singles = [s.source for s, r in graded if s.kind == MISTAKE and _marks(r) == _marks(own)]
-    if pair.kind != PAIR or not singles:
+    """Whether a program with two faults has just the results of one catalogued mistake.
+
+    Two mistakes can add up to a third, and must then have its mark. A slip may never be reached.
+    """
+    own = next(result for specimen, result in graded if specimen is both)
+    mistakes = [(specimen, result) for specimen, result in graded if specimen.kind == MISTAKE]
+    if both.kind == PAIR:
+        singles = [one.source for one, result in mistakes if _marks(result) == _marks(own)]
+    else:
+        singles = [one.source for one, _ in mistakes if one.mistakes == both.mistakes]
+    if both.kind not in (PAIR, SLIP) or not singles:
         return False
-    results = journal.graded([pair.source, *singles], seed, Scope("checks"))
+    results = journal.graded([both.source, *singles], seed, Scope("checks"))
     groups = [next((line.group for line in result.deductions), None) for result in results]
     return groups[0] in groups[1:]
 
