@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from nmtcourse.checking.values import TOLERANCE, Items, Value, difference, native, show
+from nmtcourse.checking.values import TOLERANCE, Items, Value, difference, differs, native, show
 from nmtkit.checks.cases import Family
 from nmtkit.sandbox.worker.wire import Case, Outcome
 
@@ -73,6 +73,7 @@ class CheckFailedError(AssertionError):
 
     def __str__(self) -> str:
         _, run, mismatch = self.failed[0]
+        mismatch = self.find_mismatch(run) or mismatch
         return (
             f"{run.case.call}: expected {mismatch.expected}, got {mismatch.got}. {mismatch.detail}"
         )
@@ -93,14 +94,21 @@ def wrong_value(
     parts: Sequence[str] = ("result",),
     tolerance: float = TOLERANCE,
     explain: Callable[[Run], str | None] | None = None,
+    in_words: bool = True,
 ) -> Mismatch | None:
-    """How the run differs from the reference's, in the error raised or in the named parts."""
+    """How the run differs from the reference's, in the error raised or in the named parts.
+
+    Words take long to write, and a scoring case is never shown.
+    """
     if run.got.failure or run.want.failure:
         return wrong_error(run, parts[0])
     for part in parts:
         got, want = run.got.part(part), run.want.part(part)
-        if detail := difference(got, want, part, tolerance):
+        if differs(got, want, tolerance):
             evidence = Items([run.got.part(part) for part in parts])
+            if not in_words:
+                return Mismatch("", "", evidence=evidence)
+            detail = difference(got, want, part, tolerance) or ""
             with suppress(Exception):  # Junk need not have the shape that `explain` assumes.
                 detail = (explain and explain(run)) or detail
             return Mismatch(show(want), show(got), in_method(run, detail), (part,), evidence)

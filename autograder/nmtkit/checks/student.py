@@ -70,7 +70,7 @@ class Student:
         for_feedback: Rule = partial(rule, explain=explain)
         if describe:
             for_feedback = partial(described, for_feedback, describe)
-        self._require(families, rule, for_feedback, signs, follows_rule)
+        self._require(families, partial(rule, in_words=False), for_feedback, signs, follows_rule)
 
     def satisfies(
         self,
