@@ -77,9 +77,11 @@ def _ratio(title: str, ours: Time, theirs: Time, target: float) -> Figure:
 
 
 class Benchmarks:
-    def __init__(self, folder: Path, size: int, repeats: int, against: Path | None) -> None:
+    def __init__(
+        self, folder: Path, mix: dict[str, int], size: int, repeats: int, against: Path | None
+    ) -> None:
         self.other = against and OtherRelease(against, folder / "other", JOBS)
-        self.folder, self.size, self.repeats = folder, size, repeats
+        self.folder, self.mix, self.size, self.repeats = folder, mix, size, repeats
         self.course = Course.find()
         self.key_seconds: dict[str, float] = {}
 
@@ -121,7 +123,7 @@ class Benchmarks:
 
     def throughput(self, name: str) -> Iterator[Figure]:
         title = f"{self.size} `{name}` notebooks, against"
-        with self.new_class(name, mixed(MIX, self.size)) as (submissions, due):
+        with self.new_class(name, mixed(self.mix, self.size)) as (submissions, due):
             ours, _ = self.grade(name, submissions, due, None)
             target = TIMES_OTTER.get(name, USUAL_TIMES_OTTER)
             yield _ratio(f"{title} `otter run`", ours, self.otter_time.times(self.size), target)
@@ -159,7 +161,7 @@ class Benchmarks:
         yield Figure("Its peak PSS", f"{megabytes:.0f} MB", "under 500 MB", megabytes < 500)
 
     def scale(self) -> Iterator[Figure]:
-        shares = MIX | {"never_ends": 0}  # They would only add the same wait to both.
+        shares = self.mix | {"never_ends": 0}  # They would only add the same wait to both.
 
         def cost(size: int) -> Cost:
             with self.new_class(CHEAP, mixed(shares, size)) as (submissions, due):
@@ -213,15 +215,19 @@ def main() -> int:
         metavar="CHECKOUT",
         help="also grade each class with this checkout of another release, which has a .venv",
     )
+    parser.add_argument(
+        "--without", nargs="+", choices=MIX, default=[], metavar="KIND", help="such as never_ends"
+    )
     args = parser.parse_args()
+    mix = {kind: share for kind, share in MIX.items() if kind not in args.without}
 
-    print(f"Per hundred: {', '.join(f'{share} {kind}' for kind, share in MIX.items())}.")
+    print(f"Per hundred: {', '.join(f'{share} {kind}' for kind, share in mix.items())}.")
     print(f"{JOBS} jobs for both graders; load {os.getloadavg()[0]:.1f} at the start.\n")
     print("| measure | measured | target | |\n| --- | --- | --- | --- |", flush=True)
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"NMTKIT_CACHE": str(Path(scratch, "cache")), "OMP_NUM_THREADS": "1"}
-        benchmarks = Benchmarks(Path(scratch), args.size, args.repeats, args.against)
+        benchmarks = Benchmarks(Path(scratch), mix, args.size, args.repeats, args.against)
         for row in args.only:
             for *cells, met in benchmarks.figures(row):
                 print(
