@@ -80,7 +80,10 @@ def several_references(draw: Draw) -> Case:
     a, b, c = _distinct(draw, 3)
     references = [[a] * 2 + [b, c], [a, *[b] * 3], [c, c, a]][: draw.in_turn(2, 3)]
     hypothesis = [a] * draw.randint(3, 4) + [b] * draw.randint(3, 5) + [c] * 2
-    draw.shuffle(references)
+    if draw.number == 3:  # The worst of three comes first here, and last in the other case.
+        references.reverse()
+    elif draw.number != 1:
+        draw.shuffle(references)
     if draw.number == 4:  # The generous ones come last of many.
         references = [_words(draw, 1, 20) for _ in range(9)] + references
     return _precision(hypothesis, references, draw.in_turn(1, 1, 2))

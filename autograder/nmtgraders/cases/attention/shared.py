@@ -68,10 +68,13 @@ def mask_with_holes(draw: Draw) -> list[list[bool]]:
 
 
 def sources(draw: Draw, lengths: Sequence[int], width: int = 0) -> list[list[int]]:
-    rows = [
-        [*(draw.sample(WORDS, 3) + draw.ids(length, WORDS))[: length - 1], EOS]
-        for length in lengths
-    ]
+    """Rows with words differ, or it would not show if two of them changed places."""
+    rows: list[list[int]] = []
+    while len(rows) < len(lengths):
+        length = lengths[len(rows)]
+        row = [*(draw.sample(WORDS, 3) + draw.ids(length, WORDS))[: length - 1], EOS]
+        if length == 1 or row not in rows:
+            rows.append(row)
     return padded(rows, width)
 
 

@@ -105,14 +105,18 @@ def uneven_diagonal(draw: Draw) -> Case | None:
 def not_symmetric(draw: Draw) -> Case | None:
     pool = _pool(draw, draw.in_turn(6, 3, 4, 4))
     pool = pool.changed(lambda i, j: 100 if i == j else draw.randint(1, 90))
-    table, place = pool.table, pool.entries.index
-    return _case(
-        draw,
-        pool,
+    table, place, options = pool.table, pool.entries.index, pool.options
+    swapped, both, by_place, by_tokens = (
         pool.changed(lambda i, j: table[j][i]),
         pool.changed(lambda i, j: table[i][j] + table[j][i]),
         pool.changed(lambda i, j: table[i][j] if place(i) < place(j) else table[j][i]),
+        pool.changed(lambda i, j: table[i][j] if options[i] < options[j] else table[j][i]),
     )
+    # The first case also tells these mistakes apart.
+    winners = [rival.best()[0] for rival in (swapped, both, by_place, by_tokens)]
+    if draw.number == 0 and (winners[0] in winners[1:] or winners[1] in winners[2:]):
+        return None
+    return _case(draw, pool, swapped, both, by_place)
 
 
 @family(4)

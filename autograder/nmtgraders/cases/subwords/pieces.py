@@ -97,13 +97,12 @@ def unusual_whitespace(draw: Draw) -> Arguments:
     return arguments(oddly_spaced(draw, [a + b, a + b + a]), learned(prefixes(a + b)))
 
 
-@family(5)
+@family(6)
 def empty_arguments(draw: Draw) -> Arguments:
     a, b, c = list(letters(draw, 3))
     merges = learned(prefixes(a + b))
-    return arguments(
-        *draw.in_turn(("", merges), (f"{a}{b} {c}", []), ("", []), (" ", merges), (a + b, merges))
-    )
+    empty = ("", merges), (f"{a}{b} {c}", []), ("", []), (" ", merges)
+    return arguments(*draw.in_turn(*empty, (a + b, merges), (a + b, merges[:1])))
 
 
 @family(2)
