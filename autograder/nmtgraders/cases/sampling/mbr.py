@@ -90,7 +90,10 @@ def repeats(draw: Draw) -> Case | None:
     pool = _pool(draw, draw.in_turn(6, 3, 4, 3), draw.in_turn(4, 2, 3, 3))
     once_each = pool._replace(entries=sorted(set(pool.entries)))
     without_equals = pool.changed(lambda i, j: pool.table[i][j] * (i != j))
-    return _case(draw, pool, once_each, *[without_equals] * (draw.number > 0))
+    weighted = pool.changed(lambda i, j: pool.table[i][j] * pool.entries.count(i))
+    only_weighted = once_each._replace(table=weighted.table)
+    rivals = [without_equals] if draw.number else [weighted, only_weighted]
+    return _case(draw, pool, once_each, *rivals)
 
 
 @family(4)
