@@ -170,11 +170,12 @@ def hostile_ties(draw: Draw) -> Case | None:
 
 @family(3)
 def close_means(draw: Draw) -> Case | None:
-    """The second best is the lower list, so a tolerance makes it win."""
+    """The second best is the lower list, so a tolerance or rounding makes it win."""
     pool = _pool(draw, 6, top=9)
     pool = pool.changed(lambda i, j: round(0.5 + pool.table[i][j] / 250, 3))
     close = pool.best(0.003)
-    return _case(draw, pool) if len(close) > 1 and close[0] != pool.best()[0] else None
+    rounded = {round(pool.means()[place], 2) for place in close}
+    return _case(draw, pool) if len(rounded) == 1 and close[0] != pool.best()[0] else None
 
 
 @family(4)

@@ -92,12 +92,14 @@ def top_p_of_one(draw: Draw) -> Case | None:
     return _case(rows, Settings(top_k=draw.in_turn(None, None, 6), top_p=1.0))
 
 
-@family(4)
+@family(5)
 def top_k_then_top_p(draw: Draw) -> Case | None:
-    rows, settings = _rows(draw, size=7), Settings(1.0, draw.in_turn(3, 4, 4, 2), _share(draw))
+    """With a small share, the order of the two shows even if the tokens are ranked wrongly."""
+    share = 0.3 if draw.number == 4 else _share(draw)
+    rows, settings = _rows(draw, size=7), Settings(1.0, draw.in_turn(3, 4, 4, 2, 4), share)
     alone = min(len(Settings(top_p=settings.top_p).kept(rows[0])), settings.top_k or 0)
-    # In the last case top_p removes nothing, so only top_k shows.
-    return _cut(rows, settings, lambda kept: (kept[0] < alone) == (draw.number < 3))
+    # In one case top_p removes nothing, so only top_k shows.
+    return _cut(rows, settings, lambda kept: (kept[0] < alone) == (draw.number != 3))
 
 
 @family(4)
