@@ -17,8 +17,12 @@ class Allowance:
     """Counts one kind of work, and refuses the file once there has been too much."""
 
     def __init__(self, limit: int, excess: str) -> None:
-        self._left = limit
+        self._limit = self._left = limit
         self._excess = excess.format(limit=limit)
+
+    @property
+    def is_half_spent(self) -> bool:
+        return 2 * self._left < self._limit
 
     def spend(self, amount: int = 1) -> None:
         self._left -= amount

@@ -116,15 +116,18 @@ def _readings(setters: Setters, name: str, needs: Needs, start: int) -> list[tup
         if not below:
             break
         # The last attempt is for the function as it stood when it was defined.
-        index = max(below) if attempt < _MOST_CHANGES - 1 else min(below)
+        is_last = attempt == _MOST_CHANGES - 1 or setters.project.budget.steps.is_half_spent
+        index = min(below) if is_last else max(below)
         end = main.top(index) if main.top(index) > start else index
-        before = Needs(setters, name, end if attempt < _MOST_CHANGES - 1 else start + 1)
+        before = Needs(setters, name, start + 1 if is_last else end)
         if _state(before) not in seen:
             seen.add(_state(before))
             changed = needs.set_by(main, range(end, index + 1))
             index = next((i for i in below if i >= end and needs.set_by(main, [i])), index)
             change = explaining.later_change(name, main, index, changed)
             found.append((before, change, main.origins[index].filename))
+        if is_last:
+            break
         needs = before
     if len(found) > MOST_READINGS:  # Then only those between cells, and the first of all.
         by_cell = list({cell: (before, change, cell) for before, change, cell in found}.values())

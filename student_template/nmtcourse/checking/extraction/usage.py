@@ -127,6 +127,12 @@ class Names(ast.NodeVisitor):
                 usage.words.add(node.attr)
             case ast.Attribute() | ast.Subscript(ctx=ast.Store() | ast.Del()):
                 self._store(node)
+            case ast.Call(
+                func=ast.Name(id="vars"), args=[ast.Name() | ast.Attribute() as owner]
+            ) if root_of(owner) != "__main__":
+                self._call(node)
+                self.visit(owner)  # These are its attributes, and not the notebook's names.
+                return
             case ast.Call():
                 self._call(node)
             case ast.Expr(value=ast.Constant()):
