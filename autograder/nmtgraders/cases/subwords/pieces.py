@@ -101,7 +101,8 @@ def unusual_whitespace(draw: Draw) -> Arguments:
 def empty_arguments(draw: Draw) -> Arguments:
     a, b, c = list(letters(draw, 3))
     merges = learned(prefixes(a + b))
-    empty = ("", merges), (f"{a}{b} {c}", []), ("", []), (" ", merges)
+    empty: list[tuple[str, list[Pair]]]
+    empty = [("", merges), (f"{a}{b} {c}", []), ("", []), (" ", merges)]
     return arguments(*draw.in_turn(*empty, (a + b, merges), (a + b, merges[:1])))
 
 
