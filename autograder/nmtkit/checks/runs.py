@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from nmtcourse.checking.values import TOLERANCE, Items, Value, difference, differs, native, show
+from nmtcourse.checking.values import TOLERANCE, Items, Value, difference, native, show
 from nmtkit.checks.cases import Family
 from nmtkit.sandbox.worker.wire import Case, Outcome
 
@@ -98,17 +98,16 @@ def wrong_value(
 ) -> Mismatch | None:
     """How the run differs from the reference's, in the error raised or in the named parts.
 
-    Words take long to write, and a scoring case is never shown.
+    Whole values take long to write out, and a scoring case is never shown.
     """
     if run.got.failure or run.want.failure:
         return wrong_error(run, parts[0])
     for part in parts:
         got, want = run.got.part(part), run.want.part(part)
-        if differs(got, want, tolerance):
+        if detail := difference(got, want, part, tolerance):
             evidence = Items([run.got.part(part) for part in parts])
             if not in_words:
                 return Mismatch("", "", evidence=evidence)
-            detail = difference(got, want, part, tolerance) or ""
             with suppress(Exception):  # Junk need not have the shape that `explain` assumes.
                 detail = (explain and explain(run)) or detail
             return Mismatch(show(want), show(got), in_method(run, detail), (part,), evidence)

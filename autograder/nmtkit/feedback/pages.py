@@ -103,10 +103,9 @@ def _inline_script(loader: BaseLoader, *names: str) -> InlineScript:
 
 def _showable_value(value: object) -> object:
     """Every value that a template prints passes here, so none can be forgotten."""
-    if isinstance(value, Markup) or not isinstance(value, str):
-        return value
-    is_plain = len(value) <= LONGEST_ANSWER and value.isprintable()
-    return value if is_plain else text.showable(value, LONGEST_ANSWER)
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return text.showable(value, LONGEST_ANSWER)
+    return value
 
 
 @lru_cache(maxsize=1024)  # Rules, titles and hints are the same for a whole class.

@@ -131,8 +131,11 @@ class _Search:
         pair = self._exact_pair(best) if len(best) > 2 or self._tried[best] else None
         if pair:
             self._tried[pair] = set()
-        self._try_swapping(self._best_shown())
-        best = self._best_shown()
+            best = self._best_shown()
+        if len(stacked := [v for v in best if v.edits and v.changes_values]) > 1:
+            for variant in stacked:
+                self._try_swapping(variant, best)
+            best = self._best_shown()
         equals = [one for one in self._tried if self._rank(one) == self._rank(best)]
         matches = [self._match(variant, best, equals) for variant in best]
         unexplained = self._unexplained(best)
@@ -143,19 +146,16 @@ class _Search:
             return Explanation(self._covering_all_failures(exact, matches), set())
         return Explanation(matches, unexplained)
 
-    def _try_swapping(self, best: Variants) -> None:
+    def _try_swapping(self, variant: Variant, best: Variants) -> None:
         """Beside one mistake, two others can look alike. The other may fit as well, or better."""
-        stacked, made = [v for v in best if v.edits and v.changes_values], {v.mistake for v in best}
+        rest, made = _less(best, variant), {v.mistake for v in best}
+        checks = self._checks_of(self._mismatches(rest))
         others = [v for v in self._catalogue if v.edits and v.mistake not in made]
-        for variant in stacked if len(stacked) > 1 else ():
-            rest = _less(best, variant)
-            checks = self._checks_of(self._mismatches(rest))
-            for other in sorted(others, key=variant.results_in_common, reverse=True)[
-                :_CLOSEST_SUSPECTS
-            ]:
-                swapped = self._in_order([*rest, other])
-                if not any(self._mismatches_in(swapped, check) for check in checks):
-                    self._mismatches(swapped)
+        others.sort(key=variant.results_in_common, reverse=True)
+        for other in others[:_CLOSEST_SUSPECTS]:
+            swapped = self._in_order([*rest, other])
+            if not any(self._mismatches_in(swapped, check) for check in checks):
+                self._mismatches(swapped)  # This enters it among the sets that were tried.
 
     def _exact_pair(self, best: Variants) -> Variants | None:
         """Mistakes that fit by chance can lead the search away from two that explain it all."""

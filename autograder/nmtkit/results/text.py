@@ -9,6 +9,8 @@ _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202
 
 def showable(text: str, limit: int = 2_000) -> str:
     r"""About `limit` characters of `text` at most, with an escape such as \x1b for each control."""
+    if len(text) <= limit and text.isprintable():  # Nearly every value of a page or a table.
+        return text
     if len(text) > limit:
         head, tail = text[: limit * 3 // 4], text[-(limit // 4) :]
         text = f"{head} [... {len(text) - limit:,} characters left out ...] {tail}"
