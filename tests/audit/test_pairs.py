@@ -4,6 +4,7 @@ import pytest
 
 from grading_support import COURSE
 from nmtkit.authoring.audit.journal import Journal
+from nmtkit.authoring.audit.slips import SLIP
 from nmtkit.authoring.audit.sources import grade_sources
 from nmtkit.authoring.audit.specimens import MISTAKE, PAIR, Specimen
 from nmtkit.authoring.audit.verdicts import is_one_mistake
@@ -58,3 +59,15 @@ def test_only_a_pair_with_the_results_of_one_mistake_may_have_its_mark():
     as_if_so_marked = [(specimen, mark) for specimen in (single, same, other)]
     assert is_one_mistake(same, as_if_so_marked, journal, seed)
     assert not is_one_mistake(other, as_if_so_marked, journal, seed)
+
+
+def test_a_slip_that_is_never_reached_may_not_add_to_the_cost_of_its_mistake():
+    padding = COURSE.assignment("padding")
+    by_id = {mistake.id: mistake for mistake in read_mistakes(padding)}
+    mistake, dearer = by_id["input_without_sos"], by_id["only_one_pair"]
+    single = Specimen(MISTAKE, "", mistake.source, iter, (mistake.id,))
+    slip = Specimen(SLIP, "", f"{mistake.source}\n", iter, (mistake.id,))
+    journal, seed = Journal(padding), COURSE.settings.seed
+    mark, lower = journal.graded([mistake.source, dearer.source], seed)
+    assert is_one_mistake(slip, [(single, mark), (slip, mark)], journal, seed)
+    assert not is_one_mistake(slip, [(single, mark), (slip, lower)], journal, seed)

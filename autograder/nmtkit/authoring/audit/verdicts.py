@@ -36,18 +36,22 @@ def is_one_mistake(
 ) -> bool:
     """Whether a program with two faults has just the results of one catalogued mistake.
 
-    Two mistakes can add up to a third, and must then have its mark. A slip may never be reached.
+    Two mistakes can add up to a third, and must then have its mark. A slip may never be reached,
+    and must then cost nothing.
     """
     own = next(result for specimen, result in graded if specimen is both)
-    mistakes = [(specimen, result) for specimen, result in graded if specimen.kind == MISTAKE]
-    if both.kind == PAIR:
-        singles = [one.source for one, result in mistakes if _marks(result) == _marks(own)]
-    else:
-        singles = [one.source for one, _ in mistakes if one.mistakes == both.mistakes]
-    if both.kind not in (PAIR, SLIP) or not singles:
+
+    def is_marked_like(single: Specimen, result: Result) -> bool:
+        if both.kind == PAIR:
+            return _marks(own) == _marks(result)
+        is_its_own = both.kind == SLIP and both.mistakes == single.mistakes
+        return is_its_own and (own.score or 0) >= (result.score or 0)
+
+    singles = [s.source for s, r in graded if s.kind == MISTAKE and is_marked_like(s, r)]
+    if own.status is not Status.GRADED or not singles:
         return False
     results = journal.graded([both.source, *singles], seed, Scope("checks"))
-    groups = [next((line.group for line in result.deductions), None) for result in results]
+    groups = [[line.group for line in result.deductions] for result in results]
     return groups[0] in groups[1:]
 
 
