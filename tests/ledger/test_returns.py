@@ -87,6 +87,25 @@ def test_moodle_gets_its_worksheet_filled_and_a_folder_for_each_participant(
     ]
 
 
+@pytest.mark.parametrize("numbers", [["30", "11"], ["10", "31"]], ids=["with work", "without"])
+def test_moodles_feedback_follows_the_numbers_of_a_newer_worksheet(grade, settings, numbers):
+    def worksheet(*ids):
+        people = zip(ids, ["One,one@x", "Absent,absent@x"], strict=True)
+        return save(
+            "worksheet.csv", WORKSHEET, *(f"Participant {n},{p},,,100,-,-," for n, p in people)
+        )
+
+    def addressed():
+        return sorted(name.split("_")[1] for name in members("moodle-feedback.zip"))
+
+    settings(top=UNWRITTEN, greedy=DUE)
+    save("out/adjustments.csv", "submission,points,reason", "absent@x,5,Bonus")
+    grade(files_of("uploads", "one@x.py"), "--roster", worksheet(10, 11))
+    assert addressed() == ["10", "11"]
+    assert command("report", "out", "--roster", worksheet(*numbers)).status == 0
+    assert addressed() == sorted(numbers)
+
+
 def test_a_groups_feedback_holds_no_members_own_reasons(grade, settings):
     settings(top=UNWRITTEN)
     lines = [f"Participant {n},Member {n},{n}@x,Red,,100,-,-," for n in (1, 2)]
